@@ -1,0 +1,1 @@
+"""Datasets and file systems for TensorFlow."""

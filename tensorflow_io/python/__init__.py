@@ -1,0 +1,1 @@
+"""The private implementation; programs import the public modules of `tensorflow_io`."""

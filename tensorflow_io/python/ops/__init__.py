@@ -1,0 +1,1 @@
+"""Everything that needs TensorFlow: the library loader, datasets and tensor ops."""

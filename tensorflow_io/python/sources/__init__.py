@@ -1,0 +1,1 @@
+"""One module per format or service. Nothing here imports TensorFlow."""

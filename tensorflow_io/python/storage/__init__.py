@@ -1,0 +1,1 @@
+"""URLs, stores, the download cache and transfers. Nothing here imports TensorFlow."""

@@ -1,0 +1,1 @@
+"""Build, test-server and benchmark scripts."""
