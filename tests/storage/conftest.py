@@ -1,7 +1,9 @@
 import pytest
 
 from tensorflow_io.python.storage import retries
+from tests.support import stores
 from tests.support.http_server import HttpServer
+from tests.support.stores import azure, s3, s3_proxy  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -20,3 +22,8 @@ def short_pauses(monkeypatch):
 def web():
     with HttpServer() as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def no_credentials(monkeypatch):
+    stores.forget_credentials(monkeypatch)

@@ -1,21 +1,75 @@
-"""URLs, stores, the download cache and transfers. Nothing here imports TensorFlow."""
+"""URLs, stores, the download cache and transfers. Nothing here imports TensorFlow.
 
-import os
+A store's module, and the libraries that it needs, are imported at the first use of its scheme.
+"""
 
-from tensorflow_io.python.storage import urls
-from tensorflow_io.python.storage.urls import is_remote, redact
+# Imported now for its fork hook, which has to be in place before the fork.
+from tensorflow_io.python.storage import native_reads as native_reads
+from tensorflow_io.python.storage.files import open
+from tensorflow_io.python.storage.globs import glob_escape
+from tensorflow_io.python.storage.listing import (
+    Stat,
+    exists,
+    expand,
+    glob,
+    isdir,
+    list_objects,
+    listdir,
+    scan,
+    stat,
+    walk,
+)
+from tensorflow_io.python.storage.reads import cached_path, fetch_objects, read_range
+from tensorflow_io.python.storage.registry import (
+    BUILTIN_SCHEMES,
+    register_store,
+    schemes,
+    watch_schemes,
+)
+from tensorflow_io.python.storage.transfers import copy, makedirs, remove, rename, rmdir, rmtree
+from tensorflow_io.python.storage.urls import (
+    abspath,
+    basename,
+    dirname,
+    is_remote,
+    join,
+    local_path,
+    redact,
+    relpath,
+)
 
-__all__ = ["cached_path", "is_remote", "redact"]
-
-
-def cached_path(url: urls.PathLike) -> str:
-    """A local path with the content of `url`: the path itself, or a download in the cache."""
-    if not is_remote(url):
-        path = urls.local_path(url)
-        if not os.path.exists(path):
-            raise FileNotFoundError(f"{path}: no such file.")
-        return path
-    from tensorflow_io.python.storage import download, transport
-
-    network = transport.Network.from_environment()
-    return str(download.cached_download(urls.text_of(url), network).path)
+__all__ = [
+    "BUILTIN_SCHEMES",
+    "Stat",
+    "abspath",
+    "basename",
+    "cached_path",
+    "copy",
+    "dirname",
+    "exists",
+    "expand",
+    "fetch_objects",
+    "glob",
+    "glob_escape",
+    "is_remote",
+    "isdir",
+    "join",
+    "list_objects",
+    "listdir",
+    "local_path",
+    "makedirs",
+    "open",
+    "read_range",
+    "redact",
+    "register_store",
+    "relpath",
+    "remove",
+    "rename",
+    "rmdir",
+    "rmtree",
+    "scan",
+    "schemes",
+    "stat",
+    "walk",
+    "watch_schemes",
+]

@@ -62,8 +62,7 @@ def check_size(size: int, name: str) -> None:
 
 def fetch(url: str, download: Download, *, identity: str = "") -> Entry:
     """The current copy of `url`, or with a warning the last one if the server is out of reach."""
-    key = hashlib.sha256(os.fsencode(identity + url)).hexdigest()
-    home = folder() / _FORMAT / "entries" / key
+    home = _home(identity or url)
     try:
         (folder() / _FORMAT / "locks").mkdir(mode=0o700, parents=True, exist_ok=True)
         home.parent.mkdir(mode=0o700, exist_ok=True)
@@ -92,6 +91,11 @@ def fetch(url: str, download: Download, *, identity: str = "") -> Entry:
     return entry
 
 
+def peek(url: str) -> Entry | None:
+    """The copy of `url` as it is, without asking whether it is current."""
+    return _load(_home(url))
+
+
 def entries() -> list[Entry]:
     """The published entries, least recently used first."""
     return sorted(filter(None, map(_load, _homes())), key=lambda entry: entry.last_used)
@@ -112,6 +116,11 @@ def shrink(limit: int, keep: pathlib.Path | None = None) -> None:
             evict = unwanted and entry is not None
             _tidy(home, None if evict else _load(home))
             total -= entry.size if entry and evict else 0
+
+
+def _home(url: str) -> pathlib.Path:
+    key = hashlib.sha256(os.fsencode(url.partition("#")[0] if url[:4] == "http" else url))
+    return folder() / _FORMAT / "entries" / key.hexdigest()
 
 
 def _homes() -> list[pathlib.Path]:

@@ -1,4 +1,4 @@
-"""Whole files from web servers, however little of HTTP they speak."""
+"""Files from web servers, however little of HTTP they speak."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from typing import BinaryIO
 from tensorflow_io.python.storage import cache, transport, urls
 from tensorflow_io.python.storage.progress import Advance, progress_bar
 from tensorflow_io.python.storage.retries import Transient, with_retries
+from tensorflow_io.python.storage.store import span_length
 
 _MAX_REDIRECTS = 10
 _CHUNK_BYTES = 1 << 20
@@ -58,6 +59,29 @@ def content_range(response: transport.Response) -> tuple[int, int, int | None] |
     if response.status != 206 or not match:
         return None
     return int(match[1]), int(match[2]) + 1, None if match[3] == "*" else int(match[3])
+
+
+def range_header(start: int, length: int | None) -> dict[str, str]:
+    return {"Range": f"bytes={start}-{'' if length is None else start + length - 1}"}
+
+
+def read_span(response: transport.Response, start: int, length: int | None) -> bytes:
+    """The body of an answer to `range_header(start, length)`, checked to be just that."""
+    if response.status == 416:
+        return b""
+    span = content_range(response)
+    if span is None and response.status == 200 and response.length is not None:
+        span = (0, response.length, response.length)
+    if span is None or span[2] is None or span[0] != start:
+        raise OSError(f"{response.name}: the server sent another range than was asked for.")
+    count = span_length(span[2], start, length, response.name)
+    pieces, missing = [], count
+    while missing and (piece := response.read(min(missing, 1 << 30))):
+        pieces.append(piece)
+        missing -= len(piece)
+    if missing:
+        raise Transient(ConnectionError(f"{response.name}: the body is {missing} bytes short."))
+    return b"".join(pieces)
 
 
 def encoding_of(response: transport.Response) -> str:
@@ -145,7 +169,7 @@ class _Transfer:
 
     def _begin(self, response: transport.Response) -> None:
         self._size, self.encoding = response.length, encoding_of(response)
-        self.validators = _validators_of(response)
+        self.validators = validators_of(response)
         cache.check_size(self._size or 0, self.name)
         if self._advance is None:
             bar = progress_bar(urls.basename(self.name), self._size, enabled=self._show)
@@ -155,7 +179,7 @@ class _Transfer:
     def _continues(self, response: transport.Response) -> bool:
         # Some servers honour Range and ignore If-Range, so the validators are compared here too.
         span = content_range(response)
-        same = _validators_of(response).items() <= self.validators.items()
+        same = validators_of(response).items() <= self.validators.items()
         if not span or not same or span[0] != self._file.tell() or encoding_of(response):
             return False
         if self._size is None:
@@ -169,7 +193,7 @@ class _Transfer:
         self._file.truncate()
 
 
-def _validators_of(response: transport.Response) -> cache.Validators:
+def validators_of(response: transport.Response) -> cache.Validators:
     names = ("ETag", "Last-Modified")
     return {name: response.headers[name] for name in names if response.headers.get(name)}
 

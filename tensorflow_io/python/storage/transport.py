@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import email.utils
 import functools
 import http.client
 import os
@@ -35,8 +36,8 @@ class Network:
     verify: bool = True
 
     @staticmethod
-    def from_environment() -> Network:
-        seconds = settings.number("TFIO_TIMEOUT_SECONDS", 0) or 30
+    def from_environment(timeout_ms: float | None = None) -> Network:
+        seconds = (timeout_ms or 0) / 1000 or settings.number("TFIO_TIMEOUT_SECONDS", 0) or 30
         bundle = settings.first("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")
         return Network(min(seconds, 10), seconds, bundle)
 
@@ -66,6 +67,10 @@ class Response:
         text = self.headers.get("Content-Length", "")
         chunked = "chunked" in self.headers.get("Transfer-Encoding", "").lower()
         return int(text) if text.isdecimal() and not chunked else None
+
+    @property
+    def mtime(self) -> float:
+        return parse_date(self.headers.get("Last-Modified", ""))
 
     def read(self, size: int) -> bytes:
         """Up to `size` bytes as they were sent; empty only at the true end of the body."""
@@ -151,7 +156,15 @@ def send(
     raise failure
 
 
-def proxy_for(scheme: str, host: str) -> str | None:
+def parse_date(text: str) -> float:
+    """Seconds since the epoch, or 0 for what is no HTTP date."""
+    try:
+        return email.utils.parsedate_to_datetime(text).timestamp()
+    except (ValueError, OverflowError):
+        return 0.0
+
+
+def _proxy_for(scheme: str, host: str) -> str | None:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(host):
@@ -176,7 +189,7 @@ def _pool(
     if scheme == "https":
         options["ssl_context"] = _tls_context(network)
         options["cert_reqs"] = "CERT_REQUIRED" if network.verify else "CERT_NONE"
-    proxy = proxy_for(scheme, f"{host}:{port}" if port else host)
+    proxy = _proxy_for(scheme, f"{host}:{port}" if port else host)
     if proxy is None:
         return urllib3.PoolManager(**options).connection_from_host(host, port, scheme)
     parts = urllib.parse.urlsplit(proxy)

@@ -1,0 +1,3 @@
+from tensorflow_io.python.cli import main
+
+main()

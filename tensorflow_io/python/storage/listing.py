@@ -1,0 +1,182 @@
+"""Finding out what is there."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import dataclasses
+import os
+from collections.abc import Iterable, Iterator
+
+from tensorflow_io.python.storage import globs, urls
+from tensorflow_io.python.storage.registry import Location, locate
+from tensorflow_io.python.storage.store import Info, Options, Store, as_folder
+from tensorflow_io.python.storage.workers import map_ahead
+
+Urls = urls.PathLike | Iterable[urls.PathLike]
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Stat:
+    """A file or a folder. `mtime` is in seconds; `version` changes when the content does."""
+
+    url: str
+    size: int
+    mtime: float
+    is_dir: bool
+    version: str
+
+    def __repr__(self) -> str:
+        fields = {**dataclasses.asdict(self), "url": urls.redact(self.url)}
+        return f"Stat({', '.join(f'{name}={value!r}' for name, value in fields.items())})"
+
+
+def _public(store: Store, info: Info) -> Stat:
+    if info.is_dir:
+        return Stat(store.url(info.key[:-1] or info.key), 0, info.mtime, True, "")
+    return Stat(store.url(info.key), info.size, info.mtime, False, info.version)
+
+
+def _sorted(store: Store, entries: Iterable[Info]) -> list[Stat]:
+    return sorted((_public(store, info) for info in entries), key=lambda entry: entry.url)
+
+
+def probe(location: Location) -> Info | None:
+    """None if nothing is there. Denied access still raises."""
+    try:
+        return location.store.stat(location.key)
+    except FileNotFoundError:
+        return None
+
+
+def stat(url: urls.PathLike) -> Stat:
+    store, key = locate(url)
+    return _public(store, store.stat(key))
+
+
+def exists(url: urls.PathLike) -> bool:
+    """Whether a file or a folder is there. Raises if that cannot be told, as when denied."""
+    return probe(locate(url)) is not None
+
+
+def isdir(url: urls.PathLike) -> bool:
+    info = probe(locate(url))
+    return info is not None and info.is_dir
+
+
+def contents(location: Location, recursive: bool) -> list[Info]:
+    """The files and folders in a folder, which must exist."""
+    store, folder = location.store, as_folder(location.key)
+    listed = list(store.list(folder, recursive))
+    if (not listed or not folder) and not store.stat(location.key).is_dir:
+        raise NotADirectoryError(f"{location.name}: is a file, not a folder.")
+    entries = globs.with_folders(listed, folder)
+    return [info for info in entries if recursive or "/" not in info.key[len(folder) : -1]]
+
+
+def scan(url: urls.PathLike, *, recursive: bool = True) -> list[Stat]:
+    """The files and folders below `url`, sorted, from one paged listing."""
+    location = locate(url)
+    return _sorted(location.store, contents(location, recursive))
+
+
+def listdir(url: urls.PathLike) -> list[str]:
+    """The sorted names in a folder."""
+    location = locate(url)
+    skip = len(as_folder(location.key))
+    return sorted({info.key[skip:].rstrip("/") for info in contents(location, False)} - {""})
+
+
+def walk(url: urls.PathLike) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Yields (folder, its folders, its files) from the top down, like `os.walk`, in one listing."""
+    location = locate(url)
+    top = as_folder(location.key)
+    tree: dict[str, tuple[list[str], list[str]]] = collections.defaultdict(lambda: ([], []))
+    for info in contents(location, True):
+        cut = info.key.rfind("/", 0, -1) + 1
+        tree[info.key[:cut]][not info.is_dir].append(info.key[cut:].removesuffix("/"))
+    pending = [top]
+    while pending:
+        key = pending.pop()
+        folders, files = map(sorted, tree[key])
+        yield urls.text_of(url) if key == top else location.store.url(key[:-1]), folders, files
+        pending += [f"{key}{name}/" for name in reversed(folders)]
+
+
+def glob(pattern: urls.PathLike) -> list[str]:
+    """The sorted URLs of the files and folders that match.
+
+    `*`, `?` and `[a-z]` match within a name, hidden or not; `**` matches any number of folders.
+    """
+    location = locate(pattern)
+    if not _is_pattern(location):
+        return [urls.text_of(pattern)] if probe(location) else []
+    return [entry.url for entry in _sorted(location.store, _matches(location))]
+
+
+def _is_pattern(location: Location) -> bool:
+    return location.store.listable and globs.has_magic(location.key)
+
+
+def _matches(location: Location) -> list[Info]:
+    with contextlib.suppress(FileNotFoundError):
+        return globs.find(*location)
+    return []
+
+
+def expand(sources: Urls, *, hidden: bool = False) -> list[Stat]:
+    """The files that a URL or a list of them names: each a file, a folder or a glob.
+
+    Each URL's files are sorted, and the list keeps its order. Inside folders, names that start
+    with `.` or `_` (such as `_SUCCESS`) are left out unless `hidden`.
+    """
+    return _expand_all(sources, Options(), hidden=hidden, prefixes=False)
+
+
+def list_objects(
+    sources: Urls, *, region: str | None = None, request_timeout_ms: float | None = None
+) -> list[Stat]:
+    """Like `expand`, but leaves nothing out, and takes a name that is not there as a prefix."""
+    return _expand_all(sources, Options(region, request_timeout_ms), hidden=True, prefixes=True)
+
+
+def _expand_all(sources: Urls, options: Options, *, hidden: bool, prefixes: bool) -> list[Stat]:
+    listed = [sources] if isinstance(sources, (str, bytes, os.PathLike)) else list(sources)
+    if not listed or not all(map(urls.text_of, listed)):
+        raise ValueError("No file was named: the list of URLs, or a URL in it, is empty.")
+    locations = [locate(url, options) for url in listed]
+
+    def files(location: Location) -> list[Stat]:
+        found = _files(location, hidden, prefixes)
+        if not found:
+            raise FileNotFoundError(f"{location.name}: no such file, and no file in or like it.")
+        return _sorted(location.store, found)
+
+    if len(locations) == 1 or not any(map(urls.is_remote, listed)):
+        return [entry for location in locations for entry in files(location)]
+    return [entry for found in map_ahead(files, locations, 32) for entry in found]
+
+
+def _files(location: Location, hidden: bool, prefixes: bool) -> set[Info]:
+    store, key = location
+    # A name that exists is meant literally, even if it holds `[` or `*`.
+    if info := store.stat(key) if not store.listable else probe(location):
+        tops = [info]
+    elif _is_pattern(location):
+        tops = _matches(location)
+    elif prefixes:
+        return {info for info in store.list(key, True) if not info.is_dir}
+    else:
+        return set()
+    found = {info for info in tops if not info.is_dir}
+    covered = None
+    for folder in sorted(info.key for info in tops if info.is_dir):
+        if covered is None or not folder.startswith(covered):
+            covered = folder
+            inside = (info for info in store.list(folder, True) if not info.is_dir)
+            found.update(i for i in inside if hidden or not _is_hidden(i.key[len(folder) :]))
+    return found
+
+
+def _is_hidden(path: str) -> bool:
+    return any(name.startswith((".", "_")) for name in path.split("/"))

@@ -1,0 +1,80 @@
+"""Reads through obstore, which moves a whole body without taking the GIL.
+
+Python's sockets take the GIL back for every few kilobytes, which crawls beside a busy thread. All
+else goes through `transport`, since obstore cannot spell folder markers or keys with `//`, lists
+only whole folders, and hangs in a forked child. So does any read that fails here, which leaves one
+retry policy and one set of error messages.
+"""
+
+from __future__ import annotations
+
+import datetime
+import functools
+import json
+import os
+import pathlib
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tensorflow_io.python.storage.store import span_length
+
+if TYPE_CHECKING:
+    from tensorflow_io.python.storage.transport import Network
+
+_usable = True
+
+
+def _after_fork() -> None:
+    global _usable
+    _usable = _usable and "obstore" not in sys.modules
+
+
+os.register_at_fork(after_in_child=_after_fork)
+
+
+def read(
+    describe: Callable[[], tuple[str, dict[str, Any]] | None],
+    network: Network,
+    key: str,
+    start: int,
+    length: int | None,
+    version: str | None,
+) -> memoryview | None:
+    """The bytes, or None if they have to be fetched the other way."""
+    if not _usable or network.ca_folder or "" in key.split("/") or not (described := describe()):
+        return None
+    import obstore
+
+    options: Any = {"if_match": f'"{version}"'} if version else {}
+    if start or length:
+        options["range"] = {"offset": start} if length is None else (start, start + length)
+    try:
+        result = obstore.get(_store(json.dumps(described), network), key, options=options)
+        meta = result.meta
+        if version and (meta["e_tag"] or "").strip('"') != version:
+            return None
+        count = span_length(meta["size"], start, length, key)
+        data = memoryview(result.bytes())
+    except Exception:
+        return None
+    return data if len(data) == count else None
+
+
+@functools.lru_cache(maxsize=32)
+def _store(described: str, network: Network) -> Any:
+    import obstore.store
+
+    kind, config = json.loads(described)
+    client = {
+        "allow_http": True,
+        "allow_invalid_certificates": not network.verify,
+        "connect_timeout": datetime.timedelta(seconds=network.connect_seconds),
+        "read_timeout": datetime.timedelta(seconds=network.stall_seconds),
+        "timeout": datetime.timedelta(hours=1),
+        "default_headers": config.pop("headers", {}),
+    }
+    if network.ca_file:
+        client["root_certificate"] = pathlib.Path(network.ca_file).read_bytes()
+    store = getattr(obstore.store, kind)
+    return store(**config, client_options=client, retry_config={"max_retries": 0})

@@ -1,0 +1,125 @@
+"""The local disk. A key is a path."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+
+from tensorflow_io.python.storage.store import (
+    Buffer,
+    Info,
+    SpooledUpload,
+    TreeStore,
+    Upload,
+    as_folder,
+    span_length,
+)
+
+# Files that are being written, or whose writer was killed. Listings leave them out.
+PARTIAL_SUFFIX = ".tfio-partial"
+
+
+def partial_beside(path: str) -> str:
+    return path[: path.rfind("/") + 1] + f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}"
+
+
+class LocalStore(TreeStore):
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def identity(self) -> str:
+        return "file://"
+
+    def stat(self, key: str) -> Info:
+        try:
+            return _info(key, os.stat(key))
+        except (FileNotFoundError, NotADirectoryError):
+            raise self.missing(key) from None
+
+    def children(self, folder: str) -> Iterator[Info]:
+        with os.scandir(folder or ".") as entries:
+            for entry in entries:
+                if not entry.name.endswith(PARTIAL_SUFFIX):
+                    # A broken link is listed, so that reading it fails instead of it being missed.
+                    follow = not entry.is_symlink() or os.path.exists(entry.path)
+                    with contextlib.suppress(FileNotFoundError):
+                        yield _info(folder + entry.name, entry.stat(follow_symlinks=follow))
+
+    def read(self, key: str, start: int, length: int | None, version: str | None) -> Buffer:
+        with open(key, "rb") as file:
+            info = _info(key, os.fstat(file.fileno()))
+            if version and version != info.version:
+                raise self.changed(key)
+            count = span_length(info.size, start, length, key)
+            file.seek(min(start, info.size))
+            data = file.read(count)
+            if len(data) < count or (version and _info(key, os.fstat(file.fileno())) != info):
+                raise self.changed(key)
+            return data
+
+    def create(self, key: str) -> Upload:
+        if os.path.isdir(key):
+            raise IsADirectoryError(f"{key}: is a folder, and cannot be written as a file.")
+        if key.startswith("/dev/std") or (os.path.exists(key) and not os.path.isfile(key)):
+            return self.extend(key)  # A device or a pipe must not be replaced by a file.
+        return _Replacement(os.path.realpath(key))
+
+    def extend(self, key: str) -> Upload:
+        def publish(path: str) -> None:
+            os.makedirs(os.path.dirname(key) or ".", exist_ok=True)
+            with open(path, "rb") as source, open(key, "ab") as target:
+                shutil.copyfileobj(source, target)
+
+        return SpooledUpload(publish)
+
+    def make_folder(self, key: str) -> None:
+        os.makedirs(key, exist_ok=True)
+
+    def delete(self, key: str) -> None:
+        (os.rmdir if key.endswith("/") else os.unlink)(key)
+
+    def move(self, key: str, target: str) -> bool:
+        os.makedirs(os.path.dirname(target.rstrip("/")) or ".", exist_ok=True)
+        try:
+            os.replace(key.rstrip("/"), target.rstrip("/"))
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            shutil.move(key.rstrip("/"), partial := partial_beside(target.rstrip("/")))
+            os.replace(partial, target.rstrip("/"))
+        return True
+
+
+def _info(key: str, status: os.stat_result) -> Info:
+    if stat.S_ISDIR(status.st_mode):
+        return Info(as_folder(key), 0, status.st_mtime, f"{status.st_dev}:{status.st_ino}")
+    return Info(key, status.st_size, status.st_mtime, f"{status.st_size}-{status.st_mtime_ns}")
+
+
+class _Replacement(Upload):
+    def __init__(self, path: str) -> None:
+        self._path, self._partial = path, partial_beside(path)
+        try:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            self._file = open(self._partial, "xb")  # noqa: SIM115
+        except OSError as error:
+            raise type(error)(f"{path}: cannot be written ({error.strerror}).") from None
+
+    def write(self, data: memoryview) -> None:
+        self._file.write(data)
+
+    def commit(self) -> None:
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        self._file.close()
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(self._path, self._partial)
+        os.replace(self._partial, self._path)
+
+    def abort(self) -> None:
+        os.unlink(self._partial)
+        self._file.close()

@@ -1,0 +1,1 @@
+"""Installs the servers that the storage tests use, and runs them on loopback."""

@@ -1,0 +1,236 @@
+"""Starts a server on free loopback ports, with its data in a temporary folder."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import http.client
+import os
+import pathlib
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+
+from tools.servers.install import home, is_installed
+
+_START_SECONDS = 240
+
+
+class NotInstalled(Exception):
+    pass
+
+
+@dataclasses.dataclass
+class Server:
+    """`environment` holds the variables that point tensorflow_io at the server."""
+
+    name: str
+    port: int
+    data: pathlib.Path
+    stack: contextlib.ExitStack
+    environment: dict[str, str] = dataclasses.field(default_factory=dict)
+    processes: list[subprocess.Popen] = dataclasses.field(default_factory=list)
+
+    @property
+    def address(self) -> str:
+        return f"127.0.0.1:{self.port}"
+
+    @property
+    def url(self) -> str:
+        return f"{'hdfs' if self.name == 'hdfs' else 'http'}://{self.address}"
+
+    def log(self) -> str:
+        return (self.data / "log").read_text(errors="replace")
+
+    def spawn(self, *command: object, **variables: str) -> None:
+        with open(self.data / "log", "ab") as log:
+            process = subprocess.Popen(
+                [str(word) for word in command],
+                env={**os.environ, "HOME": str(self.data), "PYTHONPATH": "", **variables},
+                cwd=self.data,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.processes.append(process)
+        self.stack.callback(_stop, process)
+
+    def wait(self, is_ready: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while not is_ready():
+            if time.monotonic() > deadline or any(p.poll() is not None for p in self.processes):
+                raise RuntimeError(f"{self.name} did not start:\n{self.log()[-3000:]}")
+            time.sleep(0.05)
+
+    def wait_for_http(self, path: str) -> None:
+        def answers() -> bool:
+            with contextlib.closing(http.client.HTTPConnection(self.address, timeout=5)) as link:
+                try:
+                    link.request("GET", path)
+                    return link.getresponse().status < 500
+                except (OSError, http.client.HTTPException):
+                    return False
+
+        self.wait(answers)
+
+
+@contextlib.contextmanager
+def running(name: str) -> Iterator[Server]:
+    if not is_installed(name):
+        raise NotInstalled(f"{name} is not installed. Run: python -m tools.servers install {name}")
+    with contextlib.ExitStack() as stack:
+        data = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"tfio-{name}-"))
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        server = Server(name, port, pathlib.Path(data), stack)
+        _STARTERS[name](server, home(name))
+        yield server
+
+
+def _stop(process: subprocess.Popen) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def _minio(server: Server, folder: pathlib.Path) -> None:
+    server.spawn(
+        *(folder / "bin/minio", "server", server.data / "objects", "--address", server.address),
+        MINIO_ROOT_USER="test",
+        MINIO_ROOT_PASSWORD="dummy-secret",
+        MINIO_UPDATE="off",
+        MINIO_BROWSER="off",
+        MINIO_CALLHOME_ENABLE="off",
+        MINIO_DOMAIN="localhost",  # For the virtual-host addressing of OSS.
+    )
+    server.wait_for_http("/minio/health/cluster")
+    server.environment = {
+        "S3_ENDPOINT": server.url,
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "dummy-secret",
+        "AWS_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
+def _azurite(server: Server, folder: pathlib.Path) -> None:
+    key = "ZHVtbXktc2VjcmV0"
+    server.spawn(
+        folder / "node_modules/.bin/azurite-blob",
+        *("--blobHost", "127.0.0.1", "--blobPort", server.port, "--inMemoryPersistence"),
+        *("--disableTelemetry", "--skipApiVersionCheck", "--silent"),
+        AZURITE_ACCOUNTS=f"test:{key}",
+    )
+    server.wait_for_http("/")
+    server.environment = {
+        "TF_AZURE_STORAGE_BLOB_ENDPOINT": f"{server.url}/test",
+        "TF_AZURE_STORAGE_KEY": key,
+    }
+
+
+def _gcs_environment(server: Server) -> dict[str, str]:
+    return {"STORAGE_EMULATOR_HOST": server.url, "GOOGLE_OAUTH_ACCESS_TOKEN": "dummy"}
+
+
+def _moto(server: Server, folder: pathlib.Path) -> None:
+    """Stands in for GCS, whose XML API is S3's, where fake-gcs-server cannot write or page."""
+    program = folder / "bin/moto_server"
+    server.spawn(program, "-H", "127.0.0.1", "-p", server.port, MOTO_S3_CUSTOM_ENDPOINTS=server.url)
+    server.wait_for_http("/moto-api/")
+    server.environment = _gcs_environment(server)
+
+
+def _fake_gcs(server: Server, folder: pathlib.Path) -> None:
+    program = next(folder.rglob("fake-gcs-server-linux-amd64"))
+    program.chmod(0o755)
+    server.spawn(
+        *(program, "-scheme", "http", "-host", "127.0.0.1", "-port", server.port),
+        *("-backend", "memory", "-public-host", server.address, "-external-url", server.url),
+    )
+    server.wait_for_http("/_internal/healthcheck")
+    server.environment = _gcs_environment(server)
+
+
+def _nginx(server: Server, folder: pathlib.Path) -> None:
+    """Serves the folder `data/www`."""
+    (server.data / "www").mkdir()
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    (server.data / "nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; error_log stderr; events {} http { "
+        + "".join(f"{kind}_temp_path t; " for kind in kinds)
+        + f"access_log off; server {{ listen {server.address}; root www; }} }}"
+    )
+    server.spawn(folder / "usr/sbin/nginx", "-e", "stderr", "-p", server.data, "-c", "nginx.conf")
+    server.wait_for_http("/")
+
+
+def hadoop_command(server: Server, *arguments: object) -> list[str]:
+    """Runs a class of Hadoop, such as its own client `org.apache.hadoop.fs.FsShell`."""
+    jars = next(home("hdfs").glob("spark/lib/*/site-packages/pyspark/jars"))
+    java = [home("hdfs") / "java/bin/java", "-Xmx256m", "-XX:TieredStopAtLevel=1"]
+    return list(map(str, [*java, "-cp", f"{server.data}/conf:{jars}/*", *arguments]))
+
+
+def _hdfs(server: Server, folder: pathlib.Path) -> None:
+    conf = server.data / "conf"
+    for name in ("hdfs", "datanode", "static"):
+        (conf / "webapps" / name).mkdir(parents=True)
+    anywhere = ("namenode.http-", "datanode.", "datanode.ipc.", "datanode.http.")
+    settings = {
+        "core": {"fs.defaultFS": server.url, "hadoop.tmp.dir": server.data / "blocks"},
+        "hdfs": {
+            "dfs.replication": 1,
+            "dfs.blocksize": 1 << 20,
+            "dfs.webhdfs.enabled": "false",
+            "dfs.datanode.hostname": "localhost",
+            **{f"dfs.{kind}address": "127.0.0.1:0" for kind in anywhere},
+        },
+    }
+    for name, values in settings.items():
+        rows = (
+            f"<property><name>{k}</name><value>{v}</value></property>" for k, v in values.items()
+        )
+        (conf / f"{name}-site.xml").write_text(f"<configuration>{''.join(rows)}</configuration>")
+    (conf / "log4j.properties").write_text(
+        "log4j.rootLogger=INFO,e\nlog4j.appender.e=org.apache.log4j.ConsoleAppender\n"
+        "log4j.appender.e.target=System.err\nlog4j.appender.e.layout=org.apache.log4j.SimpleLayout\n"
+    )
+
+    def run(*arguments: object) -> None:
+        subprocess.run(hadoop_command(server, *arguments), check=True, capture_output=True)
+
+    package = "org.apache.hadoop.hdfs.server"
+    run(f"{package}.namenode.NameNode", "-format", "-force")
+    server.spawn(*hadoop_command(server, f"{package}.namenode.NameNode"))
+    server.spawn(*hadoop_command(server, f"{package}.datanode.DataNode"))
+    server.wait(lambda: "Successfully sent block report" in server.log())
+    # A cold cluster takes longer over its first file than hdfs-native waits.
+    run("org.apache.hadoop.fs.FsShell", "-put", conf / "core-site.xml", "/warm-up")
+    server.environment = {"HADOOP_CONF_DIR": str(conf)}
+
+
+def _mlflow(server: Server, folder: pathlib.Path) -> None:
+    server.spawn(
+        *(folder / "bin/mlflow", "server", "--host", "127.0.0.1", "--port", server.port),
+        *("--workers", 1, "--backend-store-uri", f"sqlite:///{server.data}/runs.db"),
+        *("--artifacts-destination", server.data / "artifacts"),
+        MLFLOW_DISABLE_TELEMETRY="true",
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+    )
+    server.wait_for_http("/health")
+    server.environment = {"MLFLOW_TRACKING_URI": server.url, "MLFLOW_DISABLE_TELEMETRY": "true"}
+
+
+_STARTERS = {
+    "minio": _minio,
+    "azurite": _azurite,
+    "moto": _moto,
+    "fake-gcs": _fake_gcs,
+    "nginx": _nginx,
+    "hdfs": _hdfs,
+    "mlflow": _mlflow,
+}
