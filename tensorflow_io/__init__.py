@@ -1,1 +1,43 @@
 """Datasets and file systems for TensorFlow."""
+
+from typing import TYPE_CHECKING
+
+from tensorflow_io import version
+from tensorflow_io.python import lazy as _lazy
+from tensorflow_io.python import startup as _startup
+
+if TYPE_CHECKING:
+    from tensorflow_io import audio, experimental, storage, video
+    from tensorflow_io.python.ops.io_dataset import IODataset
+    from tensorflow_io.python.ops.io_tensor import IOTensor
+    from tensorflow_io.python.ops.tables.read import read
+    from tensorflow_io.python.ops.tables.write import write
+
+__all__ = [
+    "IODataset",
+    "IOTensor",
+    "audio",
+    "experimental",
+    "read",
+    "storage",
+    "version",
+    "video",
+    "write",
+]
+__version__ = version.VERSION
+
+__getattr__, __dir__ = _lazy.exports(
+    __name__,
+    {
+        "IODataset": ".python.ops.io_dataset:IODataset",
+        "IOTensor": ".python.ops.io_tensor:IOTensor",
+        "audio": ".audio",
+        "experimental": ".experimental",
+        "read": ".python.ops.tables.read:read",
+        "storage": ".storage",
+        "video": ".video",
+        "write": ".python.ops.tables.write:write",
+    },
+)
+
+_startup.load_with_tensorflow()

@@ -1,0 +1,33 @@
+"""Adds the native library to the build; everything else is in pyproject.toml."""
+
+import runpy
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.bdist_wheel import bdist_wheel
+from setuptools.command.build_ext import build_ext
+
+native = runpy.run_path(str(Path(__file__).parent / "tools" / "build_native.py"))
+
+
+class BuildLibrary(build_ext):
+    """Builds a plain shared library, which TensorFlow loads, in place of a Python extension."""
+
+    def get_ext_filename(self, fullname: str) -> str:
+        return f"{Path(*fullname.split('.'))}.so"
+
+    def build_extension(self, ext: Extension) -> None:
+        native["build_library"](Path(self.get_ext_fullpath(ext.name)), Path(self.build_temp))
+
+
+class AnyPythonWheel(bdist_wheel):
+    """The library does not use Python's C API, so one wheel serves every Python 3."""
+
+    def get_tag(self) -> tuple[str, str, str]:
+        return "py3", "none", super().get_tag()[2]
+
+
+setup(
+    ext_modules=[Extension("tensorflow_io.libtensorflow_io", sources=[])],
+    cmdclass={"build_ext": BuildLibrary, "bdist_wheel": AnyPythonWheel},
+)

@@ -1,0 +1,111 @@
+#include "tensorflow_io/core/table/block_cache.h"
+
+#include "tensorflow_io/core/base/export.h"
+
+namespace tfio {
+namespace {
+
+// Over budget, a table that is being read keeps the few blocks that it works on. Taking them would
+// make a wide interleave decode each block once per batch. Abandoned blocks show by their age.
+constexpr size_t kWorkingBlocks = 6;
+constexpr std::chrono::seconds kAbandoned(5);
+
+uintptr_t Id(const void* table) { return reinterpret_cast<uintptr_t>(table); }
+
+}  // namespace
+
+BlockCache& BlockCache::Global() {
+  static BlockCache* cache = new BlockCache;
+  return *cache;
+}
+
+void BlockCache::set_budget(size_t bytes) {
+  std::lock_guard lock(mutex_);
+  budget_ = bytes;
+  Evict();
+}
+
+size_t BlockCache::bytes() const {
+  std::lock_guard lock(mutex_);
+  return live_bytes_ + spent_bytes_;
+}
+
+BlockRef BlockCache::Find(const void* table, int64_t part, int64_t row) const {
+  std::lock_guard lock(mutex_);
+  auto found = index_.upper_bound({Id(table), part, row});
+  if (found == index_.begin()) return nullptr;
+  const Entry& entry = *(--found)->second;
+  const bool holds = entry.key == Key(Id(table), part, entry.block->start);
+  return holds && row < entry.block->end() ? entry.block : nullptr;
+}
+
+void BlockCache::Insert(const void* table, int64_t part, BlockRef block) {
+  std::lock_guard lock(mutex_);
+  const Key key(Id(table), part, block->start), end(Id(table), part, block->end());
+  // Blocks read after a seek may be cut differently. Those that start inside this one would hide
+  // the rest of it from Find.
+  for (auto old = index_.lower_bound(key); old != index_.end() && old->first < end;) {
+    Erase((old++)->second);
+  }
+  const size_t bytes = block->bytes();
+  index_[key] = live_.insert(live_.end(), {key, std::move(block), bytes, Clock::now()});
+  Count(live_.back(), +1);
+  Evict();
+}
+
+bool BlockCache::Serve(const void* table, int64_t part, int64_t start, int64_t rows) {
+  std::lock_guard lock(mutex_);
+  const auto found = index_.find({Id(table), part, start});
+  if (found == index_.end()) return false;
+  Entry& entry = *found->second;
+  const bool first = entry.served == 0;
+  Count(entry, -1);
+  Entries& from = entry.spent ? spent_ : live_;
+  entry.served = (entry.served + rows) % entry.block->rows;
+  entry.spent = entry.served == 0;
+  entry.used = Clock::now();
+  Entries& to = entry.spent ? spent_ : live_;
+  to.splice(to.end(), from, found->second);
+  Count(entry, +1);
+  if (entry.spent) Evict();
+  return first;
+}
+
+void BlockCache::Drop(const void* table) {
+  std::lock_guard lock(mutex_);
+  auto entry = index_.lower_bound({Id(table), 0, 0});
+  while (entry != index_.end() && std::get<0>(entry->first) == Id(table)) Erase((entry++)->second);
+  live_by_table_.erase(Id(table));
+}
+
+void BlockCache::Count(const Entry& entry, int sign) {
+  (entry.spent ? spent_bytes_ : live_bytes_) += sign * entry.bytes;
+  if (entry.spent) return;
+  Usage& usage = live_by_table_[std::get<0>(entry.key)];
+  usage.bytes += sign * entry.bytes;
+  usage.blocks += sign;
+}
+
+BlockCache::Entries::iterator BlockCache::Erase(Entries::iterator entry) {
+  Count(*entry, -1);
+  index_.erase(entry->key);
+  return (entry->spent ? spent_ : live_).erase(entry);
+}
+
+void BlockCache::Evict() {
+  while (!spent_.empty() && (spent_bytes_ > budget_ / 4 || live_bytes_ + spent_bytes_ > budget_)) {
+    Erase(spent_.begin());
+  }
+  const auto stale = Clock::now() - kAbandoned;
+  for (auto entry = live_.begin(); entry != live_.end() && live_bytes_ > budget_;) {
+    const Usage& usage = live_by_table_[std::get<0>(entry->key)];
+    const bool hoards = usage.bytes > budget_ && usage.blocks > kWorkingBlocks;
+    entry = hoards || entry->used < stale ? Erase(entry) : std::next(entry);
+  }
+}
+
+}  // namespace tfio
+
+TFIO_EXPORT void tfio_set_memory_budget(size_t bytes) {
+  tfio::BlockCache::Global().set_budget(bytes);
+}

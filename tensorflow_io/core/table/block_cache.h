@@ -1,0 +1,65 @@
+// Keeps decoded blocks until their rows have been delivered.
+//
+// Note [Spent blocks go first]
+// A shuffle buffer's stragglers come back to a block long after its other rows left, so plain LRU
+// would decode it again and again. We count the rows served from each block instead. A block whose
+// rows have all left is "spent", and spent blocks share a quarter of the budget: enough to keep a
+// small dataset for the next epoch, while a large one passes through in constant memory.
+#pragma once
+
+#include <chrono>
+#include <list>
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include "tensorflow_io/core/table/block.h"
+
+namespace tfio {
+
+class BlockCache {
+ public:
+  static constexpr size_t kDefaultBudget = size_t{256} << 20;
+
+  static BlockCache& Global();
+
+  void set_budget(size_t bytes);
+  size_t bytes() const;
+
+  // The block that holds `row`, or null.
+  BlockRef Find(const void* table, int64_t part, int64_t row) const;
+  void Insert(const void* table, int64_t part, BlockRef block);
+  // Records that `rows` rows were delivered. Returns whether they are the first of this pass.
+  bool Serve(const void* table, int64_t part, int64_t start, int64_t rows);
+  void Drop(const void* table);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Key = std::tuple<uintptr_t, int64_t, int64_t>;  // Table, part, first row.
+
+  struct Entry {
+    Key key;
+    BlockRef block;
+    size_t bytes;
+    Clock::time_point used;
+    int64_t served = 0;
+    bool spent = false;
+  };
+  using Entries = std::list<Entry>;
+  struct Usage {
+    size_t bytes = 0, blocks = 0;
+  };
+
+  void Count(const Entry& entry, int sign);
+  Entries::iterator Erase(Entries::iterator entry);
+  void Evict();
+
+  mutable std::mutex mutex_;
+  size_t budget_ = kDefaultBudget;
+  std::map<Key, Entries::iterator> index_;
+  Entries live_, spent_;  // Least recently used first.
+  size_t live_bytes_ = 0, spent_bytes_ = 0;
+  std::map<uintptr_t, Usage> live_by_table_;
+};
+
+}  // namespace tfio

@@ -1,0 +1,73 @@
+// A source's rows by id, loaded on demand and read ahead.
+//
+// Note [Row ids]
+// If every part knows its length, a row's id is its number in the whole table. Otherwise it is
+// part << 40 | row. Neither depends on how rows are cut into blocks, so iterator checkpoints, which
+// hold ids, stay right when block sizes change.
+#pragma once
+
+#include <future>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "tensorflow_io/core/table/block.h"
+#include "tensorflow_io/core/table/block_cache.h"
+
+namespace tfio {
+
+// `rows` rows of a block, from its row number `offset`.
+struct Slice {
+  const Block* block;
+  int64_t offset, rows;
+};
+
+struct Selection {
+  std::vector<BlockRef> blocks;  // Keeps the slices' blocks alive.
+  std::vector<Slice> slices;
+};
+
+class Table : public std::enable_shared_from_this<Table> {
+ public:
+  static constexpr int kRowBits = 40;
+
+  Table(std::unique_ptr<Loader> loader, BlockCache& cache);
+  ~Table();
+
+  const std::string& name() const { return loader_->name; }
+
+  // The rows with these ids, in this order.
+  Selection Select(const int64_t* ids, int64_t count, bool read_ahead);
+  // How many rows from `id` on lie in the same block. Zero just past the end of a part.
+  int64_t RowsInBlock(int64_t id);
+
+ private:
+  struct Position {
+    int64_t part, row;
+  };
+
+  // Where the last block loaded from a part ended, and how long it was.
+  struct Cursor {
+    int64_t row = 0, block_rows = 0;
+  };
+
+  Position Locate(int64_t id) const;
+  void CatchUp(Position position);
+  // Null if the part ends at or before the position.
+  BlockRef Fetch(Position position);
+  BlockRef Load(Position position);
+  void ReadAhead(Position next);
+  void Prefetch(Position position, int blocks);
+
+  const std::unique_ptr<Loader> loader_;
+  BlockCache& cache_;
+  std::vector<int64_t> first_ids_;  // Of each part.
+
+  std::mutex mutex_;
+  std::vector<int64_t> part_rows_;  // Filled in as ends are found.
+  std::vector<Cursor> cursors_;
+  std::map<int64_t, std::shared_future<BlockRef>> loading_;
+};
+
+}  // namespace tfio

@@ -1,0 +1,10 @@
+"""The public IOTensor class, put together from each family's factories."""
+
+from __future__ import annotations
+
+from tensorflow_io.python.ops.tensors.media import MediaTensors
+from tensorflow_io.python.ops.tensors.tables import TableTensors
+
+
+class IOTensor(TableTensors, MediaTensors):
+    """The `from_x` methods that open a file as lazy tensors, indexed along their first axis."""

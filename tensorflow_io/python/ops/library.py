@@ -1,0 +1,71 @@
+"""Loads libtensorflow_io.so into TensorFlow. Importing this module does it."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_io.python.ops import workers
+from tensorflow_io.python.ops.settings import memory_budget
+
+_FILE = Path("tensorflow_io", "libtensorflow_io.so")
+
+
+def _check_tensorflow() -> None:
+    if tuple(map(int, re.findall(r"\d+", tf.__version__)[:2])) < (2, 16):
+        raise ImportError(
+            f"tensorflow-io needs TensorFlow 2.16 or later, but {tf.__version__} is installed. "
+            "Run: pip install --upgrade tensorflow (or tensorflow-cpu)"
+        )
+
+
+def _find() -> str:
+    # Python started in a clone imports the clone, while pip put the library in site-packages.
+    for folder in (Path(__file__).parents[3], *sys.path):
+        if (folder / _FILE).is_file():
+            return str((folder / _FILE).absolute())
+    raise ImportError(
+        f"{_FILE.name} has not been built. In a clone of the tensorflow-io repository, "
+        "run: pip install ."
+    )
+
+
+def _load(path: str) -> Any:
+    try:
+        return tf.load_op_library(path)
+    except tf.errors.OpError as error:
+        raise ImportError(
+            f"{path} did not load into TensorFlow {tf.__version__}: {error.message}. "
+            "Reinstall tensorflow-io on this machine."
+        ) from None
+
+
+_check_tensorflow()
+_budget = memory_budget()
+path = _find()
+#: The Python wrappers of our ops.
+ops = _load(path)
+#: The functions marked TFIO_EXPORT.
+native = ctypes.CDLL(path)
+
+native.tfio_set_memory_budget(ctypes.c_size_t(_budget))
+for _folder in sys.path:
+    native.tfio_add_package_folder(os.fsencode(os.path.abspath(_folder)))
+workers.start(native)
+
+
+def reader(name: str) -> Any:
+    """The twin of a reading op that suits the graph being traced. See `State` in core/abi/op.h."""
+    graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
+    while graph is not None and graph.building_function:
+        # Dataset.reduce is what a `for` loop in a tf.function becomes; it is no pipeline stage.
+        if re.match(r"Dataset_(?!reduce)|tf_data_", graph.name):
+            return getattr(ops, name)
+        graph = graph.outer_graph
+    return getattr(ops, f"{name}_stateful")

@@ -1,0 +1,141 @@
+"""The tf.data stages that plans are built from. Our use of TensorFlow's private API is all here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.data.ops import structured_function
+from tensorflow.python.data.util import nest, structure
+
+Dataset = tf.compat.v2.data.Dataset
+
+
+class Wrapper(Dataset):
+    """A dataset op that reads from one other dataset."""
+
+    def __init__(self, source: Dataset, variant: tf.Tensor, element_spec: Any) -> None:
+        self._source = source
+        self._element_spec = element_spec
+        Dataset.__init__(self, variant)
+
+    def _inputs(self) -> list[Dataset]:
+        return [self._source]
+
+    @property
+    def element_spec(self) -> Any:
+        return self._element_spec
+
+
+def variant_of(dataset: Dataset) -> tf.Tensor:
+    return dataset._variant_tensor
+
+
+class Traced:
+    """A function of one element, traced once so that it can be applied again and again."""
+
+    def __init__(self, wrapper: Any, input_spec: Any) -> None:
+        self.concrete = wrapper.function
+        self.input_spec = input_spec
+        self.output_spec = wrapper.output_structure
+
+    @classmethod
+    def of(cls, function: Callable[[Any], Any], input_spec: Any) -> Traced:
+        """Traces a function of ours, which takes one tensor and needs no AutoGraph."""
+
+        @tf.autograph.experimental.do_not_convert
+        def tfio(value: Any) -> Any:
+            return function(value)
+
+        wrapper = structured_function.StructuredFunctionWrapper(
+            tfio, "Dataset.map()", input_structure=input_spec
+        )
+        return cls(wrapper, input_spec)
+
+    @classmethod
+    def inside(cls, mapped: Dataset, input_spec: Any) -> Traced:
+        """The function that `Dataset.map` traced when it made `mapped`."""
+        return cls(mapped._map_func, input_spec)
+
+    def on_tensors(self, tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+        return tf.nest.flatten(self.concrete(*tensors))
+
+    def on_element(self, *element: Any) -> Any:
+        """Takes its arguments as `Dataset.map` passes them."""
+        value = element if type(self.input_spec) is tuple else element[0]
+        return from_tensors(self.output_spec, self.on_tensors(to_tensors(self.input_spec, value)))
+
+
+def flat_specs(element_spec: Any) -> list[tf.TypeSpec]:
+    return nest.flatten(element_spec)
+
+
+def to_tensors(element_spec: Any, element: Any) -> list[tf.Tensor]:
+    return structure.to_tensor_list(element_spec, element)
+
+
+def from_tensors(element_spec: Any, tensors: Sequence[tf.Tensor]) -> Any:
+    return structure.from_compatible_tensor_list(element_spec, tensors)
+
+
+class _Map(Wrapper):
+    def __init__(
+        self, source: Dataset, function: Traced, element_spec: Any, shapes: list[tf.TensorShape]
+    ) -> None:
+        self._function = function
+        variant = tf.raw_ops.MapDataset(
+            input_dataset=variant_of(source),
+            other_arguments=function.concrete.captured_inputs,
+            f=function.concrete,
+            output_types=structure.get_flat_tensor_types(element_spec),
+            output_shapes=shapes,
+            # These functions are short chains, for which handing ops to other threads is a loss.
+            use_inter_op_parallelism=False,
+            preserve_cardinality=True,
+        )
+        super().__init__(source, variant, element_spec)
+
+    def _functions(self) -> list[Any]:
+        return [self]
+
+    @property
+    def function(self) -> Any:
+        return self._function.concrete
+
+
+def mapped(source: Dataset, function: Traced, element_spec: Any) -> Dataset:
+    return _Map(source, function, element_spec, structure.get_flat_tensor_shapes(element_spec))
+
+
+class Unbatcher:
+    """Like `map(function).unbatch()`, for a function that gives a batch, but keeps the length."""
+
+    def __init__(self, function: Callable[[Any], Any], input_spec: Any) -> None:
+        def batched_tensors(value: Any) -> tuple[tf.Tensor, ...]:
+            batch = function(value)
+            spec = structure.type_spec_from_value(batch)
+            self.element_spec = nest.map_structure(lambda each: each._unbatch(), spec)
+            return tuple(structure.to_batched_tensor_list(spec, batch))
+
+        self._function = Traced.of(batched_tensors, input_spec)
+
+    def apply(self, source: Dataset, size: int, count: int | tf.Tensor | None) -> Dataset:
+        """Each batch has `size` rows, except that the last may have fewer: `count` in all."""
+        # Unbatch derives its cardinality from the declared batch size, without checking it, and
+        # `take` then cuts off the rows that the last batch lacks. assert_cardinality would do the
+        # same, but fails when the tf.data service gives a worker only a share of the rows.
+        shapes = structure.get_flat_tensor_shapes(self.element_spec)
+        batched = [tf.TensorShape([size, *(shape if shape.rank else [])]) for shape in shapes]
+        batches = _Map(source, self._function, self._function.output_spec, batched)
+        variant = tf.raw_ops.UnbatchDataset(
+            input_dataset=variant_of(batches),
+            output_types=structure.get_flat_tensor_types(self.element_spec),
+            output_shapes=shapes,
+        )
+        rows = Wrapper(batches, variant, self.element_spec)
+        return rows if count is None else rows.take(count)
+
+
+def batched(element_spec: Any) -> Any:
+    return nest.map_structure(lambda spec: spec._batch(None), element_spec)

@@ -1,0 +1,5 @@
+"""The audio and video factories of IOTensor."""
+
+
+class MediaTensors:
+    pass

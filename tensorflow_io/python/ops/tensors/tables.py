@@ -1,0 +1,5 @@
+"""The table and array factories of IOTensor."""
+
+
+class TableTensors:
+    pass
