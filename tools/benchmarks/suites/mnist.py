@@ -1,0 +1,70 @@
+"""The README's pipeline on Fashion-MNIST: build it and drain three epochs, gunzip included."""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from tools.benchmarks.suites import Case, Contender
+
+REQUIREMENTS: list[str] = []
+
+FOLDER = Path(os.environ.get("FASHION_MNIST_DIR", "/usr/share/datasets/fashion-mnist"))
+IMAGES, LABELS = FOLDER / "train-images-idx3-ubyte.gz", FOLDER / "train-labels-idx1-ubyte.gz"
+
+
+@contextlib.contextmanager
+def prepare(folder: Path) -> Iterator[dict[str, str]]:
+    if not IMAGES.exists():
+        sys.exit(f"{IMAGES} is missing. Install dataset-fashion-mnist, or set FASHION_MNIST_DIR.")
+    yield {}
+
+
+def _pipeline(source: Callable[[], Any]) -> Callable[[], float]:
+    import tensorflow as tf
+
+    # TensorFlow sets up its runtime, tf.data and AutoGraph at first use, whatever the source.
+    list(tf.data.Dataset.range(2).map(lambda number: number + 1))
+
+    def job() -> float:
+        dataset = source().shuffle(1024)
+        dataset = dataset.map(lambda x, y: (tf.image.convert_image_dtype(x, tf.float32), y))
+        dataset = dataset.batch(32)
+        return sum(1 for _ in range(3) for _ in dataset)
+
+    return job
+
+
+def from_mnist(folder: Path) -> Callable[[], float]:
+    from tensorflow_io import IODataset
+
+    return _pipeline(lambda: IODataset.from_mnist(str(IMAGES), str(LABELS)))
+
+
+def from_tensor_slices(folder: Path) -> Callable[[], float]:
+    import numpy as np
+    import tensorflow as tf
+
+    def load() -> Any:
+        images = np.frombuffer(gzip.decompress(IMAGES.read_bytes()), np.uint8, offset=16)
+        labels = np.frombuffer(gzip.decompress(LABELS.read_bytes()), np.uint8, offset=8)
+        return tf.data.Dataset.from_tensor_slices((images.reshape(-1, 28, 28), labels))
+
+    return _pipeline(load)
+
+
+CASES = [
+    Case(
+        "Fashion-MNIST, three epochs of `shuffle(1024).map(to float).batch(32)`",
+        [
+            Contender("This library", from_mnist),
+            Contender("tensorflow-io 0.37.1", from_mnist, old=True, goal=15),
+            Contender("NumPy + `from_tensor_slices`", from_tensor_slices, goal=4),
+        ],
+    )
+]
