@@ -21,9 +21,8 @@ def load_with_tensorflow() -> None:
 
 def _load() -> None:
     # A program that only imports us still runs. The first real use imports this again, and raises.
-    with contextlib.suppress(ImportError):
+    with contextlib.suppress(Exception):
         importlib.import_module("tensorflow_io.python.ops")
-        importlib.import_module("tensorflow_io.python.ops.library")
 
 
 class _Finder(importlib.abc.MetaPathFinder):

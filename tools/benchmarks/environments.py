@@ -37,7 +37,7 @@ def install(suites: Sequence[str]) -> str:
         if not Path(python(old)).exists():
             _run(sys.executable, "-m", "venv", str(Path(python(old)).parents[1]))
         if shutil.which("uv"):
-            pip = ["uv", "pip", "install", "--quiet", "--python", python(old)]
+            pip = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "-p", python(old)]
         else:
             pip = [python(old), "-m", "pip", "install", "--quiet"]
         _run(*pip, *packages, *(_OLD if old else _OURS))

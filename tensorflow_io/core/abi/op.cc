@@ -135,7 +135,7 @@ void Context::SetOutput(int index, Array array) {
   const size_t bytes = array.data.size();
   const Tensor tensor(TF_NewTensor(
       array.dtype, array.dims.data(), array.dims.size(), array.data.Release(), bytes,
-      [](void* data, size_t, void*) { std::free(data); }, nullptr));
+      [](void* data, size_t size, void*) { FreeBytes(static_cast<char*>(data), size); }, nullptr));
   if (!tensor.get()) throw Error(TF_INTERNAL, "an array is smaller than its shape");
   TF_SetOutput(raw_, index, tensor.get(), status_.get());
   status_.ThrowIfFailed();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
 
 #include "tensorflow_io/core/abi/tstring.h"
 #include "tensorflow_io/core/base/error.h"
@@ -65,11 +64,7 @@ std::string Describe(const Dims& dims) {
   return "[" + text + "]";
 }
 
-Buffer::Buffer(size_t size) : size_(size) {
-  void* data = nullptr;
-  if (posix_memalign(&data, 64, std::max<size_t>(size, 1))) throw std::bad_alloc();
-  data_.reset(static_cast<char*>(data));
-}
+Buffer::Buffer(size_t size) : data_(AllocateBytes(size), Free{size}) {}
 
 Buffer::Buffer(const void* data, size_t size) : Buffer(size) {
   if (size) std::memcpy(data_.get(), data, size);

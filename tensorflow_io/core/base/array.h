@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tensorflow_io/core/abi/c_api.h"
+#include "tensorflow_io/core/base/memory.h"
 
 namespace tfio {
 
@@ -30,16 +30,16 @@ class Buffer {
   Buffer(const void* data, size_t size);
 
   char* data() const { return data_.get(); }
-  size_t size() const { return size_; }
-  // The caller frees the result with std::free.
+  size_t size() const { return data_.get_deleter().size; }
+  // The caller frees the result with FreeBytes.
   char* Release() { return data_.release(); }
 
  private:
   struct Free {
-    void operator()(char* data) const { std::free(data); }
+    size_t size;
+    void operator()(char* data) const { FreeBytes(data, size); }
   };
-  std::unique_ptr<char, Free> data_;
-  size_t size_ = 0;
+  std::unique_ptr<char, Free> data_{nullptr, Free{0}};
 };
 
 struct Array {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "tensorflow_io/core/base/error.h"
 #include "tensorflow_io/core/bridge/interrupt.h"
@@ -36,6 +37,7 @@ struct Bridge {
   std::vector<std::shared_ptr<Call>> running;
   Phase phase = Phase::kNoPython;
   int idle_workers = 0;
+  Bridge* abandoned = nullptr;  // So that leak checkers see it is kept on purpose.
   int (*holds_gil)() = nullptr;
   void* (*release_gil)() = nullptr;
   void (*acquire_gil)(void*) = nullptr;
@@ -172,4 +174,7 @@ void tfio_bridge_close(double seconds) {
 }
 
 // The old state is abandoned, since a thread that no longer exists may hold its mutex.
-void tfio_bridge_reset() { bridge = new tfio::Bridge; }
+void tfio_bridge_reset() {
+  tfio::Bridge* old = std::exchange(bridge, new tfio::Bridge);
+  bridge->abandoned = old;
+}

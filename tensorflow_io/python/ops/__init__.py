@@ -1,7 +1,13 @@
-"""Everything that needs TensorFlow: the library loader, datasets and tensor ops."""
+"""Everything that needs TensorFlow: the library loader, datasets and tensor ops.
+
+Importing any module here runs this one first, so all of them fail with the same clear error.
+"""
+
+import importlib
+import re
 
 try:
-    import tensorflow  # noqa: F401
+    import tensorflow
 except ModuleNotFoundError as error:
     if error.name != "tensorflow":
         raise
@@ -10,5 +16,11 @@ except ModuleNotFoundError as error:
         "Run: pip install tensorflow (or tensorflow-cpu)"
     ) from None
 
-# Loading first gives every module below the same one error on a TensorFlow that is too old.
-import tensorflow_io.python.ops.library  # noqa: F401
+_found = getattr(tensorflow, "__version__", "an incomplete copy")
+if [int(number) for number in re.findall(r"\d+", _found)[:2]] < [2, 16]:
+    raise ImportError(
+        f"tensorflow-io needs TensorFlow 2.16 or later, but {_found} is installed. "
+        "Run: pip install --upgrade tensorflow (or tensorflow-cpu)"
+    )
+
+importlib.import_module(f"{__name__}.library")

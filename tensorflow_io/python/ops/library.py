@@ -17,14 +17,6 @@ from tensorflow_io.python.ops.settings import memory_budget
 _FILE = Path("tensorflow_io", "libtensorflow_io.so")
 
 
-def _check_tensorflow() -> None:
-    if tuple(map(int, re.findall(r"\d+", tf.__version__)[:2])) < (2, 16):
-        raise ImportError(
-            f"tensorflow-io needs TensorFlow 2.16 or later, but {tf.__version__} is installed. "
-            "Run: pip install --upgrade tensorflow (or tensorflow-cpu)"
-        )
-
-
 def _find() -> str:
     # Python started in a clone imports the clone, while pip put the library in site-packages.
     for folder in (Path(__file__).parents[3], *sys.path):
@@ -46,7 +38,6 @@ def _load(path: str) -> Any:
         ) from None
 
 
-_check_tensorflow()
 _budget = memory_budget()
 path = _find()
 #: The Python wrappers of our ops.

@@ -6,10 +6,10 @@ import atexit
 import contextlib
 import ctypes
 import os
-import signal
 import threading
 from typing import Any
 
+from tensorflow_io.python.ops import interrupts
 from tensorflow_io.python.ops.errors import status_of
 from tensorflow_io.python.ops.marshalling import ArrayView, CallView, from_native, to_native
 from tensorflow_io.python.sources import reading, registry  # noqa: F401  (registers functions)
@@ -74,13 +74,10 @@ def start(native: ctypes.CDLL) -> None:
     _pools[:] = [_Pool(native)]
     os.register_at_fork(after_in_child=restart_in_child)
     atexit.register(native.tfio_bridge_close, ctypes.c_double(_DRAIN_SECONDS))
+    interrupts.keep_keyboard_interrupt_intact()
     watch_interrupts()
 
 
 def watch_interrupts() -> None:
-    """Lets Ctrl-C end a blocked read, unless the program handles SIGINT in a way of its own.
-
-    Setting any handler undoes this, and notebooks set one for each cell, so call it often.
-    """
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        _pools[0].native.tfio_watch_interrupts()
+    """Call before work that may block, so that Ctrl-C can end it."""
+    interrupts.watch(_pools[0].native)

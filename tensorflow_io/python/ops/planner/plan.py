@@ -138,7 +138,10 @@ class Plan:
         replayed = tf.autograph.experimental.do_not_convert(lambda *row: function.on_element(*row))
         waiting = _Waiting(lambda dataset: again(dataset, replayed), len(self.notes), function)
         note = Note(step, "runs once per row, as no batch follows it", "map")
-        return plan._wait(mapped, waiting, note, vectorize.is_identity(function))
+        # tf.data deletes a map that does nothing, so such a map keeps no steps apart.
+        return plan._wait(
+            mapped, waiting, note, None if vectorize.is_identity(function) else _apart
+        )
 
     def prefetch(self, stock: Stock, buffer_size: Any) -> Plan:
         size = _known(buffer_size)
@@ -146,9 +149,8 @@ class Plan:
         if self.selection is None or size is None:
             return self._settle(stock, step, signature="prefetch")
         waiting = _Waiting(stock, len(self.notes), buffer_rows=size)
-        return self._wait(
-            stock(self.dataset), waiting, Note(step, "as written", "prefetch"), size == 0
-        )
+        note = Note(step, "as written", "prefetch")
+        return self._wait(stock(self.dataset), waiting, note, _apart if size else stock)
 
     def batch(self, stock: Stock, batch_size: Any, drop_remainder: Any) -> Plan:
         size, drop = _known(batch_size), _known(drop_remainder)
@@ -218,12 +220,12 @@ class Plan:
             self, dataset=dataset, notes=(*self.notes, note), selection=selection
         )
 
-    def _wait(self, dataset: Dataset, waiting: _Waiting, note: Note, is_noop: bool) -> Plan:
+    def _wait(
+        self, dataset: Dataset, waiting: _Waiting, note: Note, stand_in: Stock | None
+    ) -> Plan:
         selection = self.selection
-        if isinstance(selection, Listed) and not is_noop:
-            # tf.data fuses a shuffle with a repeat right after it, which changes the order. This
-            # step stood between them, so something that costs nothing takes its place.
-            selection = Listed(selection.dataset.with_options(tf.data.Options()))
+        if isinstance(selection, Listed) and stand_in:
+            selection = Listed(stand_in(selection.dataset))
         return dataclasses.replace(
             self,
             dataset=dataset,
@@ -245,6 +247,14 @@ class Plan:
         notes = list(self.notes)
         notes[waiting.note] = dataclasses.replace(notes[waiting.note], outcome=outcome)
         return dataclasses.replace(self, notes=tuple(notes))
+
+
+def _apart(ids: Dataset) -> Dataset:
+    """Costs nothing, but stands where a waiting step stood.
+
+    tf.data fuses a shuffle with a repeat right after it, which changes the order.
+    """
+    return ids.with_options(tf.data.Options())
 
 
 def _known(value: Any) -> int | None:

@@ -51,8 +51,10 @@ class Span:
 
     def sliced(self, part: slice) -> Span:
         ids = range(self.start, self.stop, self.step)[part]
-        # A step past the end changes nothing, and could overflow once multiplied by a batch size.
-        return Span(self.rows, ids.start, max(ids.start, ids.stop), ids.step if ids[1:] else 1)
+        if len(ids) < 2:
+            # Its step changes nothing, and could overflow once multiplied by a batch size.
+            return Span(self.rows, ids[0], ids[0] + 1) if ids else Span(self.rows, 0, 0)
+        return Span(self.rows, ids.start, ids.stop, ids.step)
 
     def ids(self) -> Dataset:
         return self._every(self.step, self.stop, self.count)

@@ -26,7 +26,7 @@ VECTORIZABLE = frozenset(
 
 
 def is_stateful(function: Traced) -> bool:
-    return any(op.op_def.is_stateful for op in _operations(function))
+    return any(op.op_def.is_stateful for op in function.concrete.graph.get_operations())
 
 
 def is_identity(function: Traced) -> bool:
@@ -66,16 +66,8 @@ def on_batch(functions: Sequence[Traced], batch: Any) -> Any:
 
     def on_row(tensors: list[tf.Tensor]) -> list[tf.Tensor]:
         for function in functions:
-            tensors = _inline(function, tensors)
+            tensors = function.on_tensors(tensors)
         return tensors
 
     results = tf.vectorized_map(on_row, stages.flat_specs(batch), fallback_to_while_loop=False)
     return stages.from_tensors(stages.batched(functions[-1].output_spec), results)
-
-
-def _operations(function: Traced) -> list[tf.Operation]:
-    return function.concrete.graph.get_operations()
-
-
-def _inline(function: Traced, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
-    return function.on_tensors(tensors)

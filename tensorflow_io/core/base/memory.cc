@@ -1,0 +1,81 @@
+#include "tensorflow_io/core/base/memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <new>
+
+namespace tfio {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr size_t kLarge = size_t{64} << 20;  // AddressSanitizer only watches malloc's memory.
+#else
+constexpr size_t kLarge = 128 << 10;
+#endif
+constexpr size_t kKeptBytes = 32 << 20;
+
+struct Mapping {
+  char* data;
+  size_t size;
+};
+
+// Only ever try-locked, so that a child forked while another thread held it carries on without it.
+struct Spares {
+  std::mutex mutex;
+  std::deque<Mapping> mappings;
+  size_t bytes = 0;
+};
+
+Spares& spares = *new Spares;
+
+// Four sizes to each power of two. Pages that are never touched cost nothing.
+size_t Rounded(size_t size) {
+  const size_t step = size_t{1} << (61 - __builtin_clzll(size));
+  return (size + step - 1) / step * step;
+}
+
+}  // namespace
+
+char* AllocateBytes(size_t size) {
+  void* data = nullptr;
+  if (size < kLarge) {
+    if (posix_memalign(&data, 64, std::max<size_t>(size, 1))) throw std::bad_alloc();
+    return static_cast<char*>(data);
+  }
+  if (size >> 62) throw std::bad_alloc();
+  size = Rounded(size);
+  if (std::unique_lock lock{spares.mutex, std::try_to_lock}) {
+    const auto found = std::find_if(spares.mappings.begin(), spares.mappings.end(),
+                                    [size](Mapping spare) { return spare.size == size; });
+    if (found != spares.mappings.end()) {
+      char* spare = found->data;
+      spares.bytes -= size;
+      spares.mappings.erase(found);
+      return spare;
+    }
+  }
+  data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<char*>(data);
+}
+
+void FreeBytes(char* data, size_t size) {
+  if (size < kLarge) return std::free(data);
+  size = Rounded(size);
+  std::unique_lock lock{spares.mutex, std::try_to_lock};
+  if (!lock || size > kKeptBytes) {
+    munmap(data, size);
+    return;
+  }
+  spares.mappings.push_front({data, size});
+  for (spares.bytes += size; spares.bytes > kKeptBytes; spares.mappings.pop_back()) {
+    spares.bytes -= spares.mappings.back().size;
+    munmap(spares.mappings.back().data, spares.mappings.back().size);
+  }
+}
+
+}  // namespace tfio
