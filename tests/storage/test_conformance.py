@@ -8,8 +8,10 @@ import time
 import pytest
 
 from tensorflow_io.python import storage
+from tensorflow_io.python.storage.stores.azure import AzureStore
 from tensorflow_io.python.storage.stores.rest import RestStore
 from tests.storage.backends import BACKENDS
+from tests.support import processes
 
 DATA = random.Random(1).randbytes(300_000)
 TREE = {"a/1.txt": b"1", "a/b/2.txt": b"22", "a/b/c/3.bin": b"333", "a/.h": b"", "ab.txt": b"4"}
@@ -37,8 +39,9 @@ def test_reads(bucket):
     url = f"{bucket.url}/f"
     entry = storage.stat(url)
     assert (entry.url, entry.size, entry.is_dir) == (url, len(DATA), False)
-    assert abs(entry.mtime - time.time()) < 100
-    assert entry in storage.scan(bucket.url)
+    if bucket.kind != "mlflow":  # It tells only the size.
+        assert abs(entry.mtime - time.time()) < 100
+        assert entry in storage.scan(bucket.url)
     for start, length in [(0, 1), (5, 70_000), (299_990, 99), (300_000, 5), (400_000, 1), (7, 0)]:
         assert storage.read_range(url, start, length, entry.version) == DATA[start:][:length]
     assert storage.read_range(url, 9, None) == DATA[9:]
@@ -57,8 +60,11 @@ def test_a_replaced_file_is_never_mixed(bucket):
     version = storage.stat(url).version
     with storage.open(url, "rb") as file:
         first = file.read(10)
-        time.sleep(0.02)
+        storage.read_range(url, 0, 10, version)
+        time.sleep(1 if bucket.kind == "volume" else 0.02)
         write(url, DATA[::-1])
+        if bucket.kind == "mlflow":  # A download is read to its end, unless a newer one came.
+            storage.read_range(url, 0, 1)
         if bucket.kind == "local":
             assert first + file.read() == DATA
         else:
@@ -110,16 +116,21 @@ def test_an_unfinished_write_publishes_nothing(bucket, monkeypatch, mode):
 
 
 def test_names_are_only_text(bucket):
-    for name in ODD_NAMES:
+    refused = ["%41", "a#b", "a?b=c"] if bucket.kind == "mlflow" else []
+    for name in refused:
+        with pytest.raises(ValueError, match="MLflow takes no name"):
+            write(f"{bucket.url}/d/{name}", b"")
+    names = set(ODD_NAMES) - set(refused)
+    for name in names:
         write(f"{bucket.url}/d/{name}", name.encode())
-    assert files_of(bucket) == sorted(f"d/{name}" for name in ODD_NAMES)
-    for name in ODD_NAMES:
+    assert files_of(bucket) == sorted(f"d/{name}" for name in names)
+    for name in names:
         url = f"{bucket.url}/d/{name}"
         assert storage.read_range(url, 0, 99) == bucket.get(f"d/{name}") == name.encode()
         assert [entry.url for entry in storage.expand(url)] == [url]
         assert storage.glob(storage.glob_escape(url)) == [url]
     storage.rename(f"{bucket.url}/d", f"{bucket.url}/e %")
-    assert files_of(bucket) == sorted(f"e %/{name}" for name in ODD_NAMES)
+    assert files_of(bucket) == sorted(f"e %/{name}" for name in names)
 
 
 def test_listings(bucket):
@@ -223,3 +234,41 @@ def test_copy_rename_and_remove(bucket, tmp_path):
         "moved/c/3.bin": b"333",
         "up/1.txt": b"1",
     }
+
+
+@pytest.mark.parametrize(
+    "bucket", [k for k in BACKENDS if k not in ("fsspec", "registered")], indirect=True
+)
+def test_a_forked_child_reads_and_writes(bucket):
+    bucket.put("f", DATA)
+    code = """
+        import multiprocessing, sys
+        from tensorflow_io import storage
+
+        def duplicate(name):
+            with storage.open(sys.argv[1] + "/f", "rb") as source:
+                with storage.open(sys.argv[1] + name, "wb") as target:
+                    target.write(source.read())
+
+        duplicate("/parent")
+        context = multiprocessing.get_context("fork")
+        child = context.Process(target=duplicate, args=["/child"], daemon=True)
+        child.start()
+        child.join(40)
+        assert child.exitcode == 0, child.exitcode
+        duplicate("/after")
+        assert "tensorflow" not in sys.modules
+    """
+    processes.run_python(code, bucket.url)
+    assert [bucket.get(name) == DATA for name in ("parent", "child", "after")] == [True] * 3
+
+
+def test_listings_go_past_one_page(bucket, monkeypatch):
+    # Azure's pages hold 5,000, which take Azurite long to fill, so it is asked for fewer.
+    count = {"s3": 1001, "gs": 1001, "hdfs": 1001}.get(bucket.kind, 25)
+    page = AzureStore.page
+    monkeypatch.setattr(AzureStore, "page", lambda *args: page(*args[:-1], args[-1] or 10))
+    names = [f"{number:04}" for number in range(count)]
+    bucket.put_many({f"d/{name}": b"" for name in names})
+    assert storage.listdir(f"{bucket.url}/d") == names
+    assert storage.glob(f"{bucket.url}/*/*") == [f"{bucket.url}/d/{name}" for name in names]

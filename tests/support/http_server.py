@@ -142,11 +142,12 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         owner = self.server.owner
         if owner.stopped.is_set():
             return hang_up(self)
+        self.rfile.read(int(self.headers["Content-Length"] or 0))
         self.name = urllib.parse.unquote(urllib.parse.urlsplit(self.path).path)[1:]
         owner.requests.append(Request(self.command, self.name, self.path, self.headers))
         owner.next_answer(self.name)(self)
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_GET
 
     def serve(self, cut=None):
         owner = self.server.owner

@@ -4,7 +4,7 @@ A store's module, and the libraries that it needs, are imported at the first use
 """
 
 # Imported now for its fork hook, which has to be in place before the fork.
-from tensorflow_io.python.storage import native_reads as native_reads
+from tensorflow_io.python.storage import forks as forks
 from tensorflow_io.python.storage.files import open
 from tensorflow_io.python.storage.globs import glob_escape
 from tensorflow_io.python.storage.listing import (
@@ -12,6 +12,7 @@ from tensorflow_io.python.storage.listing import (
     exists,
     expand,
     glob,
+    glob_entries,
     isdir,
     list_objects,
     listdir,
@@ -50,6 +51,7 @@ __all__ = [
     "expand",
     "fetch_objects",
     "glob",
+    "glob_entries",
     "glob_escape",
     "is_remote",
     "isdir",

@@ -171,7 +171,9 @@ class Reader(io.BufferedIOBase):
         stop = min(position + length, self.size)
         data = b"".join(reads.chunks(self._store, self._info, position, stop))
         block = _Block(position, data, run + len(data))
-        self._blocks = [*self._blocks[1 - _KEPT_BLOCKS :], block]
+        # A scan that ran into an older block would start its count again.
+        others = [old for old in self._blocks if not position < old.start <= stop]
+        self._blocks = [*others[1 - _KEPT_BLOCKS :], block]
         return block
 
 

@@ -68,7 +68,8 @@ def contents(location: Location, recursive: bool) -> list[Info]:
     """The files and folders in a folder, which must exist."""
     store, folder = location.store, as_folder(location.key)
     listed = list(store.list(folder, recursive))
-    if (not listed or not folder) and not store.stat(location.key).is_dir:
+    # With no key at all, a local path is not the current folder.
+    if (not listed or not location.name) and not store.stat(location.key).is_dir:
         raise NotADirectoryError(f"{location.name}: is a file, not a folder.")
     entries = globs.with_folders(listed, folder)
     return [info for info in entries if recursive or "/" not in info.key[len(folder) : -1]]
@@ -111,7 +112,13 @@ def glob(pattern: urls.PathLike) -> list[str]:
     location = locate(pattern)
     if not _is_pattern(location):
         return [urls.text_of(pattern)] if probe(location) else []
-    return [entry.url for entry in _sorted(location.store, _matches(location))]
+    return [entry.url for entry in glob_entries(pattern)]
+
+
+def glob_entries(pattern: urls.PathLike) -> list[Stat]:
+    """What a pattern matches. Nothing, if it holds no wildcard."""
+    location = locate(pattern)
+    return _sorted(location.store, _matches(location)) if _is_pattern(location) else []
 
 
 def _is_pattern(location: Location) -> bool:
@@ -157,7 +164,7 @@ def _expand_all(sources: Urls, options: Options, *, hidden: bool, prefixes: bool
     return [entry for found in map_ahead(files, locations, 32) for entry in found]
 
 
-def _files(location: Location, hidden: bool, prefixes: bool) -> set[Info]:
+def _files(location: Location, hidden: bool, prefixes: bool) -> list[Info]:
     store, key = location
     # A name that exists is meant literally, even if it holds `[` or `*`.
     if info := store.stat(key) if not store.listable else probe(location):
@@ -165,17 +172,17 @@ def _files(location: Location, hidden: bool, prefixes: bool) -> set[Info]:
     elif _is_pattern(location):
         tops = _matches(location)
     elif prefixes:
-        return {info for info in store.list(key, True) if not info.is_dir}
+        return [info for info in store.list(key, True) if not info.is_dir]
     else:
-        return set()
-    found = {info for info in tops if not info.is_dir}
+        return []
+    found = [info for info in tops if not info.is_dir]
     covered = None
     for folder in sorted(info.key for info in tops if info.is_dir):
         if covered is None or not folder.startswith(covered):
             covered = folder
             inside = (info for info in store.list(folder, True) if not info.is_dir)
-            found.update(i for i in inside if hidden or not _is_hidden(i.key[len(folder) :]))
-    return found
+            found += [i for i in inside if hidden or not _is_hidden(i.key[len(folder) :])]
+    return list({info.key: info for info in found}.values())
 
 
 def _is_hidden(path: str) -> bool:

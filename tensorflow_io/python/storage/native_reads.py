@@ -11,26 +11,15 @@ from __future__ import annotations
 import datetime
 import functools
 import json
-import os
 import pathlib
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from tensorflow_io.python.storage import forks
 from tensorflow_io.python.storage.store import span_length
 
 if TYPE_CHECKING:
     from tensorflow_io.python.storage.transport import Network
-
-_usable = True
-
-
-def _after_fork() -> None:
-    global _usable
-    _usable = _usable and "obstore" not in sys.modules
-
-
-os.register_at_fork(after_in_child=_after_fork)
 
 
 def read(
@@ -42,7 +31,9 @@ def read(
     version: str | None,
 ) -> memoryview | None:
     """The bytes, or None if they have to be fetched the other way."""
-    if not _usable or network.ca_folder or "" in key.split("/") or not (described := describe()):
+    if forks.inherited("obstore") or network.ca_folder or "" in key.split("/"):
+        return None
+    if not (described := describe()):
         return None
     import obstore
 

@@ -26,7 +26,7 @@ def file_info(location: Location) -> Info:
     except FileNotFoundError:
         info = None
         with contextlib.suppress(FileNotFoundError, PermissionError):
-            info = store.stat(key + "/") if store.listable else None
+            info = store.stat(key + "/") if key and store.listable else None
         if info is None:
             raise
     if info is None or info.is_dir:
@@ -52,11 +52,9 @@ def _read(location: Location, start: int, length: int | None, version: str | Non
     store, key = location
     if length == 0 or Info(key).is_dir:
         # HTTP cannot ask for no bytes, and a bucket's root would answer with its listing.
-        info = file_info(location)
-        if version and version != info.version:
-            raise store.changed(key)
-        if length == 0:
-            return memoryview(b"")
+        file_info(location)
+    if length == 0:
+        return memoryview(b"")
     return memoryview(store.read(key, start, length, version))
 
 

@@ -158,7 +158,11 @@ class TreeStore(Store):
 
     @abc.abstractmethod
     def children(self, folder: str) -> Iterable[Info]:
-        """What is directly in `folder`. A `version` that identifies a folder stops link loops."""
+        """What is directly in `folder`."""
+
+    def folder_id(self, folder: str) -> str:
+        """In a store with links, the folder's `version`, by which a listing tells a loop."""
+        return ""
 
     def head(self, key: str) -> Info:
         info = self.stat(key)
@@ -171,6 +175,7 @@ class TreeStore(Store):
         while pending:
             folder, ancestors = pending.pop()
             try:
+                ancestors |= {self.folder_id(folder)}
                 found = [info for info in self.children(folder) if info.key.startswith(prefix)]
             except (FileNotFoundError, NotADirectoryError):
                 continue
@@ -178,7 +183,7 @@ class TreeStore(Store):
                 if recursive and info.is_dir:
                     if info.version and info.version in ancestors:
                         continue
-                    pending.append((info.key, ancestors | {info.version}))
+                    pending.append((info.key, ancestors))
                 yield info
 
 

@@ -75,6 +75,10 @@ class _Chain:
         with _plain_errors(), self._lock:
             # Finding nothing takes seconds, spent waiting for an instance's metadata service.
             if not self._searched:
+                # Assuming a role needs a region, and botocore does not read AWS_REGION.
+                if not self.session.get_config_variable("region"):
+                    region = settings.first("AWS_REGION") or "us-east-1"
+                    self.session.set_config_variable("region", region)
                 self._credentials, self._searched = self.session.get_credentials(), True
             if self._credentials is None:
                 return None

@@ -15,11 +15,9 @@ from tensorflow_io.python.storage.store import (
     Info,
     Options,
     Store,
-    TreeStore,
     as_folder,
-    span_length,
 )
-from tensorflow_io.python.storage.stores.foreign import plain_errors
+from tensorflow_io.python.storage.stores.foreign import ForeignStore, plain_errors
 from tensorflow_io.python.storage.stores.local import PARTIAL_SUFFIX, partial_beside
 
 # fsspec ships these classes, but they work only with another package.
@@ -65,7 +63,7 @@ def locate(url: str, options: Options) -> tuple[Store, str]:
     return FsspecStore(root + "/"), path[1:]
 
 
-class FsspecStore(TreeStore):
+class FsspecStore(ForeignStore):
     # Many file systems hold one connection, which threads cannot share.
     parallel_reads = False
 
@@ -97,16 +95,9 @@ class FsspecStore(TreeStore):
             if name != path.strip("/") and not name.endswith(PARTIAL_SUFFIX)
         ]
 
-    def read(self, key: str, start: int, length: int | None, version: str | None) -> Buffer:
-        before = self.head(key)
-        if version and version != before.version:
-            raise self.changed(key)
-        count = span_length(before.size, start, length, self.name(key))
+    def fetch(self, key: str, start: int, count: int) -> Buffer:
         with self._open(key) as (system, path):
-            data = system.cat_file(path, start=start, end=start + count) if count else b""
-        if len(data) != count or self.head(key) != before:
-            raise self.changed(key)
-        return data
+            return system.cat_file(path, start=start, end=start + count)
 
     def put(self, key: str, path: str) -> None:
         with self._open(key) as (system, target):

@@ -28,6 +28,8 @@ def partial_beside(path: str) -> str:
 
 
 class LocalStore(TreeStore):
+    parallel_reads = False  # The kernel reads ahead.
+
     def __init__(self, root: str) -> None:
         self.root = root
 
@@ -39,6 +41,9 @@ class LocalStore(TreeStore):
             return _info(key, os.stat(key))
         except (FileNotFoundError, NotADirectoryError):
             raise self.missing(key) from None
+
+    def folder_id(self, folder: str) -> str:
+        return self.stat(folder or ".").version
 
     def children(self, folder: str) -> Iterator[Info]:
         with os.scandir(folder or ".") as entries:

@@ -6,10 +6,11 @@ import abc
 import collections
 import concurrent.futures
 import contextlib
+import mmap
 import re
 import urllib.parse
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from xml.etree import ElementTree
 
 from tensorflow_io.python.storage import download, native_reads, transport, urls
@@ -45,6 +46,20 @@ def endpoint_url(text: str) -> str:
 
 def etag_of(response: transport.Response) -> str:
     return response.headers.get("ETag", "").strip('"')
+
+
+def all_pages(page: Callable[[str], tuple[list[Info], str]], name: str) -> Iterator[Info]:
+    token, seen, empty_pages = "", set(), 0
+    while True:
+        entries, token = page(token)
+        yield from entries
+        # A short or empty page can still carry a token, so only a missing one ends the listing.
+        if not token:
+            return
+        empty_pages = 0 if entries else empty_pages + 1
+        if token in seen or empty_pages > _MAX_EMPTY_PAGES:
+            raise OSError(f"{name}: the server's listing never ends.")
+        seen.add(token)
 
 
 class RestStore(Store):
@@ -100,20 +115,24 @@ class RestStore(Store):
         if query:
             target += "?" + urllib.parse.urlencode(query, quote_via=urllib.parse.quote)
 
-        def attempt(may_relocate: bool = True) -> T:
+        def send() -> transport.Response:
             sent = dict(headers or {})
             url = self.base_url()
             url += target if key or url.count("/") > 2 else "/" + target
             url = self.authorize(method, url, sent, body or b"")
-            with transport.send(
+            return transport.send(
                 method, url, name=name, network=self.network, headers=sent, body=body
-            ) as response:
-                if 200 <= response.status < 300 or response.status in accept:
-                    return consume(response)
-                text = response.error_body()
-                if not (may_relocate and self.relocate(response, text)):
-                    raise self.refusal(response, _error_code(response, text))
-            return attempt(may_relocate=False)
+            )
+
+        def attempt() -> T:
+            relocated = False
+            while True:
+                with send() as response:
+                    if 200 <= response.status < 300 or response.status in accept:
+                        return consume(response)
+                    text = response.error_body()
+                    if relocated or not (relocated := self.relocate(response, text)):
+                        raise self.refusal(response, _error_code(response, text))
 
         return with_retries(attempt)
 
@@ -159,17 +178,7 @@ class RestStore(Store):
         return self.call("GET", key, consume, headers=headers, accept=(412, 416))
 
     def list(self, prefix: str, recursive: bool, size: int = 0) -> Iterator[Info]:
-        token, seen, empty_pages = "", set(), 0
-        while True:
-            entries, token = self.page(prefix, recursive, token, size)
-            yield from entries
-            # A short or empty page can still carry a token, so only a missing one ends the listing.
-            if not token:
-                return
-            empty_pages = 0 if entries else empty_pages + 1
-            if token in seen or empty_pages > _MAX_EMPTY_PAGES:
-                raise OSError(f"{self.name(prefix)}: the server's listing never ends.")
-            seen.add(token)
+        return all_pages(lambda token: self.page(prefix, recursive, token, size), self.name(prefix))
 
     def has_any(self, prefix: str) -> bool:
         return any(True for _ in self.list(prefix, True, size=1))
@@ -190,11 +199,11 @@ class PartUpload(Upload):
 
     def __init__(self, store: RestStore, key: str) -> None:
         self.store, self.key = store, key
-        self._buffer = bytearray()
         self._workers = Workers(store.concurrency)
         self._sending: collections.deque[concurrent.futures.Future[str]] = collections.deque()
         self._receipts: list[str] = []
         self._count = 0
+        self._new_buffer()
 
     @abc.abstractmethod
     def send_whole(self, data: Buffer) -> None: ...
@@ -211,19 +220,18 @@ class PartUpload(Upload):
 
     def write(self, data: memoryview) -> None:
         while data:
-            # R2 wants equal parts, and S3 at most 10,000: so they grow, but only past 5,000.
-            size = min(self.store.part_bytes << max(0, self._count // 500 - 9), 2 << 30)
-            room = size - len(self._buffer)
-            self._buffer += data[:room]
-            data = data[room:]
-            if len(self._buffer) == size:
+            piece = data[: len(self._buffer) - self._filled]
+            self._buffer[self._filled : self._filled + len(piece)] = piece
+            self._filled += len(piece)
+            data = data[len(piece) :]
+            if self._filled == len(self._buffer):
                 self._send_buffer()
 
     def commit(self) -> None:
         if not self._count:
-            self.send_whole(self._buffer)
+            self.send_whole(self._buffer[: self._filled])
             return
-        if self._buffer:
+        if self._filled:
             self._send_buffer()
         self._wait(0)
         self._workers.close()
@@ -240,8 +248,22 @@ class PartUpload(Upload):
             self.begin()
         self._wait(self.store.concurrency - 1)
         self._count += 1
-        self._sending.append(self._workers.submit(self.send_part, self._count, self._buffer))
-        self._buffer = bytearray()
+        part = self._buffer[: self._filled]
+        self._sending.append(self._workers.submit(self._send_and_free, self._count, part))
+        self._new_buffer()
+
+    def _send_and_free(self, number: int, part: memoryview) -> str:
+        receipt = self.send_part(number, part)
+        # The traceback of a failed try can keep a part alive until the garbage collector runs.
+        cast(mmap.mmap, part.obj).madvise(mmap.MADV_DONTNEED)
+        return receipt
+
+    def _new_buffer(self) -> None:
+        # R2 wants equal parts, and S3 at most 10,000: so they grow, but only past 5,000.
+        size = min(self.store.part_bytes << max(0, self._count // 500 - 9), 2 << 30)
+        # Mapped pages cost nothing until written, and unlike malloc's go back when freed.
+        self._buffer = memoryview(mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE))
+        self._filled = 0
 
     def _wait(self, left: int) -> None:
         while len(self._sending) > left:

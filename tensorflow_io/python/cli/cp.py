@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+import click
+
+from tensorflow_io.python import storage
+from tensorflow_io.python.cli._matches import matches
+
+
+@click.command("cp")
+@click.argument("sources", nargs=-1, required=True)
+@click.argument("destination")
+@click.option("-r", "-R", "--recursive", is_flag=True, help="Copy folders too.")
+@click.option("-n", "--no-clobber", is_flag=True, help="Fail rather than replace a file.")
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
+def command(
+    sources: tuple[str, ...], destination: str, recursive: bool, no_clobber: bool, quiet: bool
+) -> None:
+    """Copy files within a store or between stores.
+
+    SOURCES go inside DESTINATION if that is a folder or ends in a slash, or if there are several.
+    """
+    entries = matches(sources)
+    inside = len(entries) > 1 or destination.endswith("/") or storage.isdir(destination)
+    plan: dict[str, str] = {}
+    for entry in entries:
+        shown = storage.redact(entry.url)
+        if entry.is_dir and not recursive:
+            raise click.ClickException(f"{shown}: is a folder. Add -r to copy it.")
+        name = storage.basename(entry.url)
+        if inside and name == "..":
+            raise click.ClickException(f"{shown}: would land outside of the destination.")
+        target = storage.join(destination, name) if inside else destination
+        if plan.setdefault(target, entry.url) != entry.url:
+            raise click.ClickException(f"{shown}: another source has the same name.")
+    for target, url in plan.items():
+        options = {"overwrite": not no_clobber, "recursive": recursive, "progress_bar": not quiet}
+        storage.copy(url, target, **options)

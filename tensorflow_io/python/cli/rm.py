@@ -1,0 +1,25 @@
+from __future__ import annotations
+
+import os
+
+import click
+
+from tensorflow_io.python import storage
+from tensorflow_io.python.cli._matches import matches
+
+
+@click.command("rm")
+@click.argument("urls", nargs=-1, required=True)
+@click.option("-r", "-R", "--recursive", is_flag=True, help="Remove folders and all in them.")
+def command(urls: tuple[str, ...], recursive: bool) -> None:
+    """Remove files, or the matches of a glob."""
+    entries = {entry.url: entry for entry in matches(urls)}
+    for url, entry in entries.items():
+        if entry.is_dir and not recursive and not os.path.islink(url):
+            raise click.ClickException(f"{storage.redact(url)}: is a folder. Add -r to remove it.")
+    # Deepest first, since a glob can match a folder and also what is in it.
+    for url in sorted(entries, reverse=True):
+        if not entries[url].is_dir:
+            storage.remove(url)
+        elif storage.isdir(url):
+            storage.rmtree(url)
