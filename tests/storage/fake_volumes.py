@@ -1,5 +1,6 @@
 """A stand-in for the Files API of Databricks, written from its reference, over a local folder."""
 
+import contextlib
 import email.utils
 import functools
 import http.server
@@ -26,6 +27,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):
+            super().handle()
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers["Content-Length"] or 0))

@@ -94,3 +94,11 @@ def test_help_imports_nothing_heavy():
         line.split()[0] for line in lines if line
     }
     assert lines[-1] == "set()"
+
+
+def test_cp_shows_a_bar_on_a_terminal(s3, tmp_path, monkeypatch, capsys):
+    s3.put_many({"a/1": bytes(1024), "a/2": bytes(1024)})
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with pytest.raises(SystemExit, match="0"):
+        cli.main(["cp", "-r", f"{s3.url}/a", str(tmp_path)])
+    assert "2.00k/2.00k" in capsys.readouterr().err

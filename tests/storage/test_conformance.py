@@ -8,6 +8,7 @@ import time
 import pytest
 
 from tensorflow_io.python import storage
+from tensorflow_io.python.storage import transport
 from tensorflow_io.python.storage.stores.azure import AzureStore
 from tensorflow_io.python.storage.stores.rest import RestStore
 from tests.storage.backends import BACKENDS
@@ -272,3 +273,13 @@ def test_listings_go_past_one_page(bucket, monkeypatch):
     bucket.put_many({f"d/{name}": b"" for name in names})
     assert storage.listdir(f"{bucket.url}/d") == names
     assert storage.glob(f"{bucket.url}/*/*") == [f"{bucket.url}/d/{name}" for name in names]
+
+
+@pytest.mark.parametrize("bucket", ["s3", "azure", "gs", "oss", "oci"], indirect=True)
+def test_reads_need_no_python_socket(bucket, monkeypatch):
+    """A read that fails in obstore is done again the slow way, which would hide a wrong setting."""
+    bucket.put_many(dict.fromkeys(ODD_NAMES, DATA[:9]))
+    entries = storage.expand(bucket.url)
+    monkeypatch.delattr(transport, "send")
+    assert {bytes(storage.read_range(e.url, 2, 3, e.version)) for e in entries} == {DATA[2:5]}
+    assert {bytes(data) for _, data in storage.fetch_objects(entries)} == {DATA[:9]}

@@ -266,3 +266,12 @@ def test_a_large_copy_holds_little(s3, tmp_path):
     assert s3.client.head_object(Bucket=s3.name, Key="big")["ContentLength"] == 300 << 20
     s3.client.delete_object(Bucket=s3.name, Key="big")
     (tmp_path / "big").unlink()
+
+
+def test_debug_logs_hold_no_secret(scripted, monkeypatch, caplog):
+    caplog.set_level("DEBUG")
+    monkeypatch.setenv("AWS_SESSION_TOKEN", "hunter2")
+    scripted.files["bkt/f"] = b"x"
+    assert storage.exists("s3://bkt/f")
+    assert storage.exists(scripted.url("bkt/f") + "?signature=hunter2")
+    assert "hunter2" not in caplog.text

@@ -15,7 +15,7 @@ from typing import Any
 
 import urllib3
 
-from tensorflow_io.python.storage import settings
+from tensorflow_io.python.storage import quiet, settings
 from tensorflow_io.python.storage.retries import Transient
 from tensorflow_io.version import VERSION
 
@@ -115,6 +115,7 @@ class Response:
         return OSError(f"{self.name}: the server refused the request ({status}).")
 
 
+@quiet.unlogged()
 def send(
     method: str,
     url: str,

@@ -15,7 +15,7 @@ import botocore.auth
 import botocore.awsrequest
 import botocore.exceptions
 
-from tensorflow_io.python.storage import settings
+from tensorflow_io.python.storage import quiet, settings
 from tensorflow_io.python.storage.store import Buffer
 
 
@@ -48,6 +48,7 @@ def profile_setting(name: str) -> str | None:
         return _current_chain().session.get_scoped_config().get(name)
 
 
+@quiet.unlogged()
 def sign(
     method: str, url: str, headers: dict[str, str], body: Buffer, keys: Keys, region: str
 ) -> None:
