@@ -57,6 +57,7 @@ def oss(monkeypatch, tmp_path):
     bucket.url += f"?id=test&key=dummy-secret&host=http://localhost:{bucket.server.port}"
     monkeypatch.setenv("http_proxy", bucket.server.url)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     return bucket
 
 

@@ -102,3 +102,12 @@ def test_cp_shows_a_bar_on_a_terminal(s3, tmp_path, monkeypatch, capsys):
     with pytest.raises(SystemExit, match="0"):
         cli.main(["cp", "-r", f"{s3.url}/a", str(tmp_path)])
     assert "2.00k/2.00k" in capsys.readouterr().err
+
+
+def test_rm_removes_a_link_and_not_what_it_leads_to(tfio, tmp_path):
+    for name in ("d", "kept"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "kept/f").touch()
+    (tmp_path / "d/link").symlink_to(tmp_path / "kept")
+    tfio("rm", "-r", tmp_path / "d/**")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["d", "f", "kept"]

@@ -159,3 +159,18 @@ def test_paths():
     assert [storage.is_remote(u) for u in ("a", "file:///a", "s3://b", "dbfs:/a")] == [0, 0, 1, 1]
     with pytest.raises(ValueError, match="another store"):
         storage.relpath("s3://b/a", "s3://c")
+
+
+def test_a_pipe_is_copied_whole_or_refused(tmp_path):
+    reader, writer = os.pipe()
+    os.write(writer, b"piped")
+    os.close(writer)
+    storage.copy(f"/dev/fd/{reader}", tmp_path / "f")
+    os.close(reader)
+    assert (tmp_path / "f").read_bytes() == b"piped"
+    (tmp_path / "d").mkdir()
+    os.mkfifo(tmp_path / "d/pipe")
+    with pytest.raises(OSError, match="is a pipe"):
+        storage.copy(tmp_path / "d", tmp_path / "e", recursive=True)
+    with pytest.raises(OSError, match="is a pipe"):
+        read_range(tmp_path / "d/pipe", 0, 1)

@@ -17,9 +17,13 @@ def command(urls: tuple[str, ...], recursive: bool) -> None:
     for url, entry in entries.items():
         if entry.is_dir and not recursive and not os.path.islink(url):
             raise click.ClickException(f"{storage.redact(url)}: is a folder. Add -r to remove it.")
-    # Deepest first, since a glob can match a folder and also what is in it.
-    for url in sorted(entries, reverse=True):
+    removed: tuple[str, ...] = ()
+    for url in sorted(entries):
+        # A glob can match a folder and also what is in it, or what a link in it leads to.
+        if url.startswith(removed):
+            continue
         if not entries[url].is_dir:
             storage.remove(url)
-        elif storage.isdir(url):
+        else:
+            removed += (f"{url}/",)
             storage.rmtree(url)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
+from collections.abc import Iterator
 
 from tensorflow_io.python.storage import files, progress, reads, urls
 from tensorflow_io.python.storage.listing import contents, probe
 from tensorflow_io.python.storage.registry import Location, locate
-from tensorflow_io.python.storage.store import Info, Store, as_folder
-from tensorflow_io.python.storage.stores.local import LocalStore
+from tensorflow_io.python.storage.store import Buffer, Info, Store, as_folder
+from tensorflow_io.python.storage.stores.local import LocalStore, is_stream
 from tensorflow_io.python.storage.workers import run_all
 
 _SMALL_BYTES = 4 << 20
@@ -172,7 +173,7 @@ def _copy(
                 advance(entry.size)
             else:
                 with files.create(Location(target.store, key)) as writer:
-                    for chunk in reads.chunks(origin.store, entry):
+                    for chunk in _content(origin.store, entry, alone=not info.is_dir):
                         advance(writer.write(chunk))
 
         # Small files go side by side. A large one is parallel in itself, and memory stays bounded.
@@ -181,6 +182,17 @@ def _copy(
         for entry in sorted(plan.keys() - set(small)):
             transfer(entry)
     return list(plan)
+
+
+def _content(store: Store, entry: Info, *, alone: bool) -> Iterator[Buffer]:
+    if entry.size or not isinstance(store, LocalStore):
+        yield from reads.chunks(store, entry)
+        return
+    # Pipes and the files of /proc claim to be empty. A pipe met in a folder may never end.
+    if not alone and is_stream(entry.key):
+        raise OSError(f"{entry.key}: is a pipe or a device, which is copied only by its own name.")
+    with open(entry.key, "rb") as file:
+        yield from iter(lambda: file.read(1 << 20), b"")
 
 
 def _relative(store: Store, entry: Info, top: str) -> str:

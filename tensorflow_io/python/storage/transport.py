@@ -22,6 +22,8 @@ from tensorflow_io.version import VERSION
 _USER_AGENT = f"tensorflow-io/{VERSION}"
 _CONNECTIONS_PER_HOST = 128
 _NETWORK_ERRORS = (urllib3.exceptions.HTTPError, http.client.HTTPException, OSError)
+_PROXY_VARIABLES = [f"{kind}_proxy" for kind in ("http", "https", "all", "no")]
+_PROXY_VARIABLES += [name.upper() for name in _PROXY_VARIABLES]
 _ERROR_BODY_BYTES = 16 << 10
 
 
@@ -130,7 +132,8 @@ def send(
         parts = urllib.parse.urlsplit(url)
         if not parts.hostname:
             raise ValueError
-        pool = _pool(parts.scheme, parts.hostname, parts.port, network, os.getpid())
+        proxies = map(os.environ.get, _PROXY_VARIABLES)
+        pool = _pool(parts.scheme, parts.hostname, parts.port, network, os.getpid(), *proxies)
         target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
         # The pool, unlike its manager, leaves `.` and `..` in an object's key alone.
         raw = pool.urlopen(
@@ -181,7 +184,7 @@ def basic_authorization(parts: urllib.parse.SplitResult) -> str:
 # The process id is in the key because a forked child must not share its parent's sockets.
 @functools.lru_cache(maxsize=64)
 def _pool(
-    scheme: str, host: str, port: int | None, network: Network, pid: int
+    scheme: str, host: str, port: int | None, network: Network, *_: object
 ) -> urllib3.HTTPConnectionPool:
     options: dict = {
         "maxsize": _CONNECTIONS_PER_HOST,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import io
 import os
 import shutil
 import stat
@@ -25,6 +26,10 @@ PARTIAL_SUFFIX = ".tfio-partial"
 
 def partial_beside(path: str) -> str:
     return path[: path.rfind("/") + 1] + f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}"
+
+
+def is_stream(path: str) -> bool:
+    return not os.path.isfile(path) and os.path.exists(path) and not os.path.isdir(path)
 
 
 class LocalStore(TreeStore):
@@ -55,6 +60,8 @@ class LocalStore(TreeStore):
                         yield _info(folder + entry.name, entry.stat(follow_symlinks=follow))
 
     def read(self, key: str, start: int, length: int | None, version: str | None) -> Buffer:
+        if is_stream(key):
+            raise io.UnsupportedOperation(f"{key}: is a pipe or a device, which has no ranges.")
         with open(key, "rb") as file:
             info = _info(key, os.fstat(file.fileno()))
             if version and version != info.version:
@@ -69,7 +76,7 @@ class LocalStore(TreeStore):
     def create(self, key: str) -> Upload:
         if os.path.isdir(key):
             raise IsADirectoryError(f"{key}: is a folder, and cannot be written as a file.")
-        if key.startswith("/dev/std") or (os.path.exists(key) and not os.path.isfile(key)):
+        if key.startswith("/dev/std") or is_stream(key):
             return self.extend(key)  # A device or a pipe must not be replaced by a file.
         return _Replacement(os.path.realpath(key))
 
