@@ -15,7 +15,8 @@ void RegisterOne(const std::string& name, bool stateful, const OpDefinition& def
   for (const auto& spec : definition.inputs) TF_OpDefinitionBuilderAddInput(op, spec.c_str());
   for (const auto& spec : definition.outputs) TF_OpDefinitionBuilderAddOutput(op, spec.c_str());
   for (const auto& spec : definition.attributes) TF_OpDefinitionBuilderAddAttr(op, spec.c_str());
-  TF_OpDefinitionBuilderSetIsStateful(op, stateful);
+  // TensorFlow 2.16 ignores the argument, and takes any call for "stateful".
+  if (stateful) TF_OpDefinitionBuilderSetIsStateful(op, true);
   TF_OpDefinitionBuilderSetShapeInferenceFunction(op, functions.infer);
   Status status;
   TF_RegisterOpDefinition(op, status.get());

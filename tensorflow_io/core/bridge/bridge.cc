@@ -46,21 +46,6 @@ struct Bridge {
 // Never destroyed: other threads still use it while the process exits.
 Bridge* bridge = new Bridge;
 
-class WithoutGil {
- public:
-  WithoutGil() {
-    std::unique_lock lock(bridge->mutex);
-    if (bridge->phase != Bridge::Phase::kOpen || !bridge->holds_gil) return;
-    if (bridge->holds_gil()) thread_state_ = bridge->release_gil();
-  }
-  ~WithoutGil() noexcept(false) {
-    if (thread_state_) bridge->acquire_gil(thread_state_);
-  }
-
- private:
-  void* thread_state_ = nullptr;
-};
-
 ArrayView ViewOf(const Array& array) {
   return {array.dtype,       static_cast<int32_t>(array.dims.size()), array.dims.data(),
           array.data.data(), static_cast<int64_t>(array.data.size()), array.offsets.data()};
@@ -90,6 +75,16 @@ void CheckOpen(const std::string& function) {
 }
 
 }  // namespace
+
+WithoutGil::WithoutGil() {
+  std::lock_guard lock(bridge->mutex);
+  if (bridge->phase != Bridge::Phase::kOpen || !bridge->holds_gil) return;
+  if (bridge->holds_gil()) thread_state_ = bridge->release_gil();
+}
+
+WithoutGil::~WithoutGil() noexcept(false) {
+  if (thread_state_) bridge->acquire_gil(thread_state_);
+}
 
 std::vector<Array> CallPython(std::string function, std::vector<Array> arguments) {
   const auto call = std::make_shared<Call>();

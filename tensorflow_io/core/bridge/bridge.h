@@ -18,6 +18,17 @@ namespace tfio {
 // Runs a function registered with `sources.registry.function`, and throws what it raises.
 std::vector<Array> CallPython(std::string function, std::vector<Array> arguments);
 
+// Lets go of the GIL while it lives, if this thread holds it.
+class WithoutGil {
+ public:
+  WithoutGil();
+  // Python ends a daemon thread that asks for the GIL during exit by unwinding its stack.
+  ~WithoutGil() noexcept(false);
+
+ private:
+  void* thread_state_ = nullptr;
+};
+
 template <typename... Arrays>
 std::vector<Array> Arguments(Arrays&&... arrays) {
   std::vector<Array> result;

@@ -24,3 +24,4 @@ if [int(number) for number in re.findall(r"\d+", _found)[:2]] < [2, 16]:
     )
 
 importlib.import_module(f"{__name__}.library")
+importlib.import_module(f"{__name__}.file_systems")

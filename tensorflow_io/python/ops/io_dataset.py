@@ -5,10 +5,11 @@ from __future__ import annotations
 from tensorflow_io.python.ops.factories.media import ExperimentalMediaFactories, MediaFactories
 from tensorflow_io.python.ops.factories.mnist import MnistFactories
 from tensorflow_io.python.ops.factories.numpy import NumpyFactories
+from tensorflow_io.python.ops.factories.objects import ObjectFactories
 from tensorflow_io.python.ops.factories.tables import ExperimentalTableFactories, TableFactories
 
 
-class IODataset(MnistFactories, TableFactories, MediaFactories):
+class IODataset(MnistFactories, ObjectFactories, TableFactories, MediaFactories):
     """A `tf.data.Dataset` made by one of the `from_x` methods. See docs/datasets.md."""
 
 

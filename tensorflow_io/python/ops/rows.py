@@ -94,7 +94,8 @@ def location(value: Any) -> Any:
         return tf.stack(map_concealed(names)) if any(map(is_symbolic, names)) else names
     if not isinstance(value, str | os.PathLike):
         raise TypeError(f"Expected a file name or URL, but got {type(value).__name__}.")
-    return locations.normalize(value)
+    with errors.opening():
+        return locations.normalize(value)
 
 
 def map_concealed(names: Sequence[Any]) -> list[Any]:

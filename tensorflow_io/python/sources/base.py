@@ -37,7 +37,9 @@ class Strings:
     shape: tuple[int, ...]
 
     @classmethod
-    def of(cls, values: Iterable[bytes | str], shape: tuple[int, ...] | None = None) -> Strings:
+    def of(
+        cls, values: Iterable[bytes | memoryview | str], shape: tuple[int, ...] | None = None
+    ) -> Strings:
         items = [value.encode() if isinstance(value, str) else value for value in values]
         offsets = np.zeros(len(items) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, items), np.int64, len(items)), out=offsets[1:])

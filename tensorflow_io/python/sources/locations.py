@@ -8,6 +8,7 @@ from typing import Any
 
 from tensorflow_io.python import storage
 from tensorflow_io.python.sources import registry
+from tensorflow_io.python.storage.registry import locate
 
 _HANDLE = "tfio-secret:"
 
@@ -22,6 +23,8 @@ def normalize(location: str | bytes | os.PathLike[Any]) -> str:
         raise ValueError("The file name is empty. Give a path or a URL.")
     if text.startswith(("file://", _HANDLE)) or storage.is_remote(text):
         return text
+    if ":/" in text:
+        locate(text)  # Refuses a malformed URL, which would otherwise pass for a relative path.
     return os.path.join(os.getcwd(), os.path.expanduser(text))
 
 

@@ -1,0 +1,122 @@
+"""The storage layer as TensorFlow's file API calls it. See core/filesystem/gfile_plugin.cc."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tensorflow_io.python import storage
+from tensorflow_io.python.sources import registry
+from tensorflow_io.python.sources.base import Strings
+from tensorflow_io.python.storage import reads
+from tensorflow_io.python.storage.registry import locate
+
+
+@registry.function("file.stat")
+def _stat(url: bytes) -> list[np.ndarray]:
+    found = storage.stat(url)
+    return [np.array([found.size, int(found.mtime * 1e9), found.is_dir], np.int64)]
+
+
+@registry.function("file.open")
+def _open(url: bytes) -> tuple[int, str]:
+    info = reads.file_info(locate(url))
+    return info.size, info.version
+
+
+@registry.function("file.read")
+def _read(url: bytes, version: bytes, start: int, length: int) -> list[np.ndarray]:
+    data = storage.read_range(url, start, length, version.decode() or None)
+    if len(data) != length:
+        raise OSError(f"{storage.redact(url)}: changed while it was being read. Open it again.")
+    return [np.frombuffer(data, np.uint8)]
+
+
+@registry.function("file.listdir")
+def _listdir(url: bytes) -> list[Strings]:
+    return [Strings.of(map(os.fsencode, storage.listdir(url)))]
+
+
+@registry.function("file.glob")
+def _glob(pattern: bytes) -> list[Strings]:
+    return [Strings.of(map(os.fsencode, storage.glob(pattern)))]
+
+
+def _rmtree(url: bytes) -> None:
+    # TensorFlow's own file systems take a file here too.
+    (storage.rmtree if storage.stat(url).is_dir else storage.remove)(url)
+
+
+def _register_action(name: str, action: Callable[..., None], **options: Any) -> None:
+    def call(*arguments: Any) -> tuple[()]:
+        action(*arguments, **options)
+        return ()
+
+    registry.function(f"file.{name}")(call)
+
+
+_register_action("makedirs", storage.makedirs)
+_register_action("remove", storage.remove)
+_register_action("rmdir", storage.rmdir)
+_register_action("rmtree", _rmtree)
+# TensorFlow has dealt with `overwrite=False` before it calls a file system.
+_register_action("copy", storage.copy, overwrite=True)
+_register_action("rename", storage.rename, overwrite=True)
+
+
+class Output:
+    """A file open for writing. An object cannot grow, so each flush publishes it anew."""
+
+    def __init__(self, url: bytes, append: bool) -> None:
+        self.url = url
+        self.owner = os.getpid()
+        self._file = storage.open(url, "ab" if append else "wb")
+
+    def write(self, data: bytes) -> None:
+        if data:
+            self._file = self._file or storage.open(self.url, "ab")
+            self._file.write(data)
+
+    def publish(self) -> None:
+        file, self._file = self._file, None
+        if file:
+            file.close()
+
+    def abort(self) -> None:
+        if self._file:
+            self._file.abort()
+
+
+outputs: dict[int, Output] = {}
+_handles = itertools.count()
+
+
+@registry.function("file.create")
+def _create(url: bytes, append: int) -> tuple[int, int]:
+    handle, output = next(_handles), Output(url, bool(append))
+    size = storage.stat(url).size if append and storage.exists(url) else 0
+    outputs[handle] = output
+    return handle, size
+
+
+def _write(handle: int, data: bytes, *, publish: bool = False, close: bool = False) -> None:
+    # Taken out while in use, so that one which fails is never published.
+    output = outputs.pop(handle, None)
+    if output is None:
+        raise OSError("The program failed while this file was open.")
+    if output.owner != os.getpid():
+        raise OSError(f"{storage.redact(output.url)}: was opened before a fork. Open it again.")
+    output.write(data)
+    if publish:
+        output.publish()
+    if not close:
+        outputs[handle] = output
+
+
+_register_action("write", _write)
+_register_action("flush", _write, publish=True)
+_register_action("close", _write, publish=True, close=True)
