@@ -1,0 +1,21 @@
+// Audio files by spec: the text through which IoReadAudio and IoGather read one.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "tensorflow_io/core/audio/reader.h"
+
+namespace tfio::audio {
+
+struct OpenedFile {
+  std::string spec, name;
+  Info info;
+};
+
+OpenedFile OpenFile(const std::string& location);
+// The frames [start:stop:step], by Python's rules. It goes on with a decoder that an earlier call
+// left, if there is one, and is safe on any thread.
+Array ReadFile(std::string_view spec, int64_t start, int64_t stop, int64_t step = 1);
+
+}  // namespace tfio::audio

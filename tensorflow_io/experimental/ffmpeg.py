@@ -1,0 +1,5 @@
+"""Decoding video in memory. See docs/video.md."""
+
+from tensorflow_io.python.ops.video.streams import decode_video
+
+__all__ = ["decode_video"]

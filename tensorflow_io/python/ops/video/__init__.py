@@ -1,0 +1,1 @@
+"""Video and the other streams of media files, through FFmpeg."""
