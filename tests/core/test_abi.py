@@ -1,5 +1,6 @@
 """core/abi declares TensorFlow's C API by hand. Here the compiler compares it with the real one."""
 
+import os
 import pathlib
 import re
 import subprocess
@@ -8,7 +9,8 @@ import tensorflow as tf
 
 from tests.support.processes import REPOSITORY
 
-ABI = REPOSITORY / "tensorflow_io" / "core" / "abi"
+# The variable serves runs against an installed wheel, away from the checkout.
+ABI = pathlib.Path(os.environ.get("TFIO_TEST_ABI", REPOSITORY / "tensorflow_io/core/abi"))
 HEADERS = ["kernels.h", "ops.h", "tf_tstring.h", "experimental/filesystem/filesystem_interface.h"]
 
 STRINGS = r"""

@@ -7,7 +7,8 @@ from tests.support import processes
 from tests.support.http_server import HttpServer
 
 FASHION = pathlib.Path("/usr/share/datasets/fashion-mnist")
-CODE = f"import runpy; runpy.run_path({str(processes.REPOSITORY / 'examples/mnist.py')!r}, None, '__main__')"
+EXAMPLE = processes.REPOSITORY / "examples" / "mnist.py"
+CODE = f"import runpy; runpy.run_path({str(EXAMPLE)!r}, None, '__main__')"
 
 
 def accuracy(output):

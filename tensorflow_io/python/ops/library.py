@@ -19,7 +19,7 @@ _FILE = Path("tensorflow_io", "libtensorflow_io.so")
 
 def _find() -> str:
     # Python started in a clone imports the clone, while pip put the library in site-packages.
-    for folder in (Path(__file__).parents[3], *sys.path):
+    for folder in (Path(__file__).parents[3], *map(Path, sys.path)):
         if (folder / _FILE).is_file():
             return str((folder / _FILE).absolute())
     raise ImportError(

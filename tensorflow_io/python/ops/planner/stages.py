@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import tensorflow as tf
 from tensorflow.python.data.ops import structured_function
 from tensorflow.python.data.util import nest, structure
 
-Dataset = tf.compat.v2.data.Dataset
+Dataset: TypeAlias = tf.compat.v2.data.Dataset
 
 
 class Wrapper(Dataset):

@@ -1,0 +1,35 @@
+# Sourced by the other scripts. `make_environment FOLDER PACKAGE...` makes or updates a virtual
+# environment, and `isolated COMMAND...` runs a command where only loopback can be reached.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "$root"
+
+uv() {
+  local tool=$root/.cache/uv/bin/uv
+  if [ ! -x "$tool" ]; then
+    python3 -m venv "$root/.cache/uv"
+    "$root/.cache/uv/bin/pip" install --quiet uv
+  fi
+  "$tool" "$@"
+}
+
+make_environment() {
+  local folder=$1
+  shift
+  [ -x "$folder/bin/python" ] || uv venv --quiet --python "$(command -v python3)" "$folder"
+  uv pip install --quiet --compile-bytecode --python "$folder/bin/python" "$@"
+}
+
+isolated() {
+  local home status=0 namespace=()
+  if unshare -n ip link set lo up 2>/dev/null; then
+    namespace=(unshare -n sh -c 'ip link set lo up && exec "$@"' sh)
+  else
+    echo "No network namespace can be made here (it takes root), so the tests run without one." >&2
+  fi
+  # An empty home, so that no test can find a developer's cloud credentials.
+  home=$(mktemp -d)
+  HOME=$home "${namespace[@]}" "$@" || status=$?
+  rm -rf "$home"
+  return "$status"
+}
