@@ -136,6 +136,16 @@ def test_summaries_show_at_each_flush(bucket, tmp_path):
     writer.close()
 
 
+def test_an_open_log_is_followed_as_it_grows(s3):
+    with tf.io.TFRecordWriter(f"{s3.url}/events.out.tfevents.1") as writer:
+        writer.flush()
+        records = tf.compat.v1.io.tf_record_iterator(f"{s3.url}/events.out.tfevents.1")
+        for record in (b"one", b"two"):
+            writer.write(record)
+            writer.flush()
+            assert list(records) == [record]
+
+
 def test_small_reads_are_served_from_few_requests(s3, s3_proxy):
     s3.put("large", DATA)
     records = tf.data.FixedLengthRecordDataset(f"{s3.url}/large", 1000, buffer_size=4096)

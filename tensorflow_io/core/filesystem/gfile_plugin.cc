@@ -7,7 +7,7 @@
 #include "tensorflow_io/core/abi/filesystem_api.h"
 #include "tensorflow_io/core/abi/op.h"
 #include "tensorflow_io/core/bridge/bridge.h"
-#include "tensorflow_io/core/filesystem/read_ahead.h"
+#include "tensorflow_io/core/filesystem/remote_reader.h"
 #include "tensorflow_io/core/filesystem/remote_writer.h"
 
 namespace tfio {
@@ -28,16 +28,6 @@ void Run(TF_Status* status, Body&& body) {
 template <typename... Paths>
 std::vector<Array> Call(const char* function, Paths... paths) {
   return CallPython(function, Arguments(Array::String(paths)...));
-}
-
-std::unique_ptr<ReadAhead> OpenReader(const std::string& url) {
-  const auto found = Call("file.open", url);
-  const std::string version(found.at(1).string_at());
-  return std::make_unique<ReadAhead>(found.at(0).int64_at(), [=](int64_t offset, int64_t size) {
-    auto results = CallPython("file.read", Arguments(Array::String(url), Array::String(version),
-                                                     Array::Int64(offset), Array::Int64(size)));
-    return std::move(results.at(0).data);
-  });
 }
 
 // TensorFlow frees the list with plugin_memory_free.
@@ -62,15 +52,13 @@ Ops* New() {
 TF_RandomAccessFileOps* ReaderOps() {
   auto* ops = New<TF_RandomAccessFileOps>();
   ops->cleanup = [](TF_RandomAccessFile* file) {
-    delete static_cast<ReadAhead*>(file->plugin_file);
+    delete static_cast<RemoteReader*>(file->plugin_file);
   };
   ops->read = [](const TF_RandomAccessFile* file, uint64_t offset, size_t size, char* out,
                  TF_Status* status) {
     int64_t count = 0;
     Run(status, [&] {
-      ReadAhead& reader = *static_cast<ReadAhead*>(file->plugin_file);
-      const uint64_t most = reader.size();
-      count = reader.Read(std::min(offset, most), std::min<uint64_t>(size, most), out);
+      count = static_cast<RemoteReader*>(file->plugin_file)->Read(offset, size, out);
       if (static_cast<size_t>(count) < size) throw Error(TF_OUT_OF_RANGE, "the file ends here");
     });
     return count;
@@ -121,7 +109,7 @@ TF_ReadOnlyMemoryRegionOps* RegionOps() {
 void AddOpeners(TF_FilesystemOps* ops) {
   ops->new_random_access_file = [](System, const char* path, TF_RandomAccessFile* file,
                                    TF_Status* status) {
-    Run(status, [&] { file->plugin_file = OpenReader(path).release(); });
+    Run(status, [&] { file->plugin_file = new RemoteReader(path); });
   };
   ops->new_writable_file = [](System, const char* path, TF_WritableFile* file, TF_Status* status) {
     Run(status, [&] { file->plugin_file = new RemoteWriter(path, false); });
@@ -133,9 +121,9 @@ void AddOpeners(TF_FilesystemOps* ops) {
   ops->new_read_only_memory_region_from_file =
       [](System, const char* path, TF_ReadOnlyMemoryRegion* region, TF_Status* status) {
         Run(status, [&] {
-          const auto reader = OpenReader(path);
-          auto contents = std::make_unique<Buffer>(reader->size());
-          reader->Read(0, reader->size(), contents->data());
+          RemoteReader reader(path);
+          auto contents = std::make_unique<Buffer>(reader.size());
+          reader.Read(0, reader.size(), contents->data());
           region->plugin_memory_region = contents.release();
         });
       };

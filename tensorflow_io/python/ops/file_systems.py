@@ -53,7 +53,7 @@ def _finish_open_files() -> None:
         for handle, output in file_system.outputs.copy().items()
         if output.owner == os.getpid()
     }
-    logs = {handle for handle, output in outputs.items() if b"tfevents" in output.url}
+    logs = {handle for handle, output in outputs.items() if file_system.is_log(output.url)}
     if logs:
         # A summary writer queues events of its own, and TensorFlow keeps no list of writers.
         for each in gc.get_objects():

@@ -23,9 +23,19 @@ def _stat(url: bytes) -> list[np.ndarray]:
 
 
 @registry.function("file.open")
-def _open(url: bytes) -> tuple[int, str]:
+def _open(url: bytes) -> tuple[int, str, int]:
+    """The size, the version to hold to, and whether to look for more at the end."""
     info = reads.file_info(locate(url))
-    return info.size, info.version
+    if is_log(url):
+        # Each flush replaces the object, but only ever with a longer form of itself.
+        return info.size, "", 1
+    appendable = url.startswith((b"hdfs://", b"viewfs://"))
+    follow = appendable and os.environ.get("HDFS_DISABLE_READ_EOF_RETRIED") != "1"
+    return info.size, info.version, int(follow)
+
+
+def is_log(url: bytes) -> bool:
+    return b"tfevents" in url.rpartition(b"/")[2]
 
 
 @registry.function("file.read")
