@@ -201,3 +201,10 @@ def test_malformed_urls(url):
     with pytest.raises(ValueError) as caught:
         expand(url)
     assert "hunter2" not in str(caught.value)
+
+
+def test_makedirs_at_the_root_of_an_fsspec_url():
+    system = pytest.importorskip("fsspec").filesystem("memory")
+    storage.makedirs("memory://made-here")
+    assert system.isdir("/made-here")
+    storage.rmtree("memory://made-here")

@@ -7,6 +7,7 @@ import dataclasses
 import http.client
 import os
 import pathlib
+import shutil
 import signal
 import socket
 import subprocess
@@ -83,7 +84,9 @@ def running(name: str) -> Iterator[Server]:
     if not is_installed(name):
         raise NotInstalled(f"{name} is not installed. Run: python -m tools.servers install {name}")
     with contextlib.ExitStack() as stack:
-        data = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"tfio-{name}-"))
+        # Not TemporaryDirectory, which at exit would be removed while the server still writes.
+        data = tempfile.mkdtemp(prefix=f"tfio-{name}-")
+        stack.callback(shutil.rmtree, data, ignore_errors=True)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         server = Server(name, port, pathlib.Path(data), stack)

@@ -24,7 +24,7 @@ def makedirs(url: urls.PathLike) -> None:
     info = probe(Location(store, key.rstrip("/") or key))
     if info and not info.is_dir:
         raise FileExistsError(f"{store.name(key)}: is a file, so no folder can be made there.")
-    if not info and not key:
+    if not info and not key and store.flat:
         raise FileNotFoundError(f"{store.name(key)}: no such bucket. Its owner has to create it.")
     if not info:
         store.make_folder(as_folder(key))

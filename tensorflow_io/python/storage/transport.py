@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import dataclasses
 import email.utils
 import functools
@@ -177,8 +178,8 @@ def _proxy_for(scheme: str, host: str) -> str | None:
 
 
 def basic_authorization(parts: urllib.parse.SplitResult) -> str:
-    pair = urllib.parse.unquote(f"{parts.username}:{parts.password or ''}")
-    return urllib3.make_headers(basic_auth=pair, basic_auth_encoding="utf-8")["authorization"]
+    pair = urllib.parse.unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+    return f"Basic {base64.b64encode(pair).decode()}"
 
 
 # The process id is in the key because a forked child must not share its parent's sockets.

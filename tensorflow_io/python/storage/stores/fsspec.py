@@ -68,16 +68,17 @@ class FsspecStore(ForeignStore):
     parallel_reads = False
 
     def __init__(self, root: str) -> None:
-        self.root = root
+        # Kept apart, since `root` changes if the store is registered under another scheme.
+        self.root = self._address = root
 
     @contextlib.contextmanager
     def _open(self, key: str) -> Iterator[tuple[Any, str]]:
         import fsspec.core
 
         # fsspec keeps one instance for each process, thread and address.
-        with plain_errors(self.name(key), self.root):
-            system, _ = fsspec.core.url_to_fs(self.root)
-            yield system, system._strip_protocol(self.root + key)
+        with plain_errors(self.name(key), self._address):
+            system, _ = fsspec.core.url_to_fs(self._address)
+            yield system, system._strip_protocol(self._address + key)
 
     def stat(self, key: str) -> Info:
         with self._open(key) as (system, path):
