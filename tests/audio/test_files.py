@@ -185,6 +185,13 @@ def test_slices_at_every_distance_from_the_last(tmp_path, extension, capfd):
     assert "mpg123" not in capfd.readouterr().err
 
 
+@pytest.mark.parametrize("extension", ["flac", "ogg", "mp3"])
+def test_a_long_file_is_the_same_on_several_threads(tmp_path, extension):
+    path = write_audio(tmp_path / f"a.{extension}", sweep(1_100_000))
+    blocks = np.concatenate(list(tfio.IODataset.from_audio(path).batch(10**6)))
+    assert_close(check(path, read_audio(path), LOSSY).to_tensor(), blocks, 1e-6)
+
+
 def test_mp3_cut_at_any_byte(tmp_path):
     whole = write_audio(tmp_path / "a.mp3", sweep(90000), options="-write_xing 0")
     (tmp_path / "b.mp3").write_bytes(whole.read_bytes()[5001:15002])

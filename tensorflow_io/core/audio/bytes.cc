@@ -23,6 +23,8 @@ class MemoryBytes : public Bytes {
     return offset < size ? contents_.substr(offset, count) : std::string_view();
   }
 
+  std::unique_ptr<Bytes> Twin() const override { return BytesInMemory(contents_); }
+
  private:
   std::string_view contents_;
 };
@@ -89,6 +91,16 @@ class LocalBytes : public WindowedBytes {
   }
 
   bool Changed() const override { return file_.Version() != version; }
+
+  std::unique_ptr<Bytes> Twin() const override {
+    try {
+      auto twin = std::make_unique<LocalBytes>(location);
+      if (twin->version == version) return twin;
+    } catch (const Error&) {
+      // The file has gone from its path, but our own descriptor still reads it.
+    }
+    return nullptr;
+  }
 
  private:
   Buffer Fetch(int64_t offset, int64_t count) override {

@@ -21,6 +21,8 @@ class Bytes {
   void Copy(int64_t offset, int64_t count, char* out);
   // Whether the file was written to after it was opened.
   virtual bool Changed() const { return false; }
+  // The same bytes for another thread, or null if that would cost requests.
+  virtual std::unique_ptr<Bytes> Twin() const { return nullptr; }
 
   bool Has(int64_t offset, std::string_view text) {
     return offset >= 0 && View(offset, text.size()) == text;

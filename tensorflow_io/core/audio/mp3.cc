@@ -138,6 +138,8 @@ class Mp3Decoder : public Decoder {
     stream_->Read(TF_FLOAT, count, out);
   }
 
+  bool WorthSplitting() const override { return true; }
+
  private:
   // Indexes frames until there are `count`, or the file ends.
   void Scan(int64_t count) {

@@ -77,6 +77,8 @@ class OggDecoder : public Decoder {
     }
   }
 
+  bool WorthSplitting() const override { return !opus_; }
+
  private:
   void MoveTo(int64_t start) {
     // Opus takes a while to reach the samples that it would have given without a seek.

@@ -1,13 +1,19 @@
 #include "tensorflow_io/core/audio/reader.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
+#include <future>
+#include <thread>
 
 namespace tfio::audio {
 namespace {
 
 constexpr int64_t kMaxChannels = 1024;
 constexpr int64_t kStridedReadBytes = 1 << 20;
+// A thread must have enough to do to repay opening the file again, and seeking.
+constexpr int64_t kSamplesPerThread = 1 << 20, kMaxThreads = 8;
 
 int64_t DecodeLimit() {
   const char* text = std::getenv("TFIO_DECODE_LIMIT_BYTES");
@@ -70,7 +76,7 @@ Array Reader::Read(int64_t start, int64_t count, int64_t step) {
   Array samples = AllocateSamples(bytes_->name, info().dtype, {count, info().channels});
   char* out = samples.data.data();
   if (step == 1) {
-    if (count) decoder_->Read(start, count, out);
+    if (count) ReadInParallel(start, count, out);
     return samples;
   }
   const int64_t per_read = std::max<int64_t>(1, kStridedReadBytes / width / step);
@@ -85,6 +91,33 @@ Array Reader::Read(int64_t start, int64_t count, int64_t step) {
   return samples;
 }
 
+void Reader::ReadInParallel(int64_t start, int64_t count, char* out) {
+  int64_t threads = decoder_->WorthSplitting() ? count * info().channels / kSamplesPerThread : 1;
+  if (threads > 1) {
+    threads = std::min<int64_t>({threads, kMaxThreads, std::thread::hardware_concurrency()});
+  }
+  std::vector<std::future<void>> helpers;
+  // Helpers take the front, so that our own decoder ends where the next read is likely to start.
+  for (; threads > 1; --threads) {
+    std::unique_ptr<Bytes> twin = bytes_->Twin();
+    if (!twin) break;
+    const int64_t share = count / threads;
+    helpers.push_back(std::async(std::launch::async, [=, twin = std::move(twin)]() mutable {
+      Reader other(std::move(twin));
+      if (other.info().frames != info().frames ||
+          other.info().frame_bytes() != info().frame_bytes()) {
+        throw other.bytes().Damaged("it changed while being read");
+      }
+      other.decoder_->Read(start, share, out);
+    }));
+    start += share;
+    count -= share;
+    out += share * info().frame_bytes();
+  }
+  decoder_->Read(start, count, out);
+  for (auto& helper : helpers) helper.get();
+}
+
 Array AllocateSamples(std::string_view name, TF_DataType dtype, Dims dims) {
   const int64_t limit = DecodeLimit();
   if (ElementCount(dims) > limit / static_cast<int64_t>(SizeOf(dtype))) {
@@ -92,7 +125,12 @@ Array AllocateSamples(std::string_view name, TF_DataType dtype, Dims dims) {
                 ", which is over the limit of ", limit,
                 " bytes. Work on it in slices, or raise TFIO_DECODE_LIMIT_BYTES.");
   }
-  return Array::Uninitialized(dtype, std::move(dims));
+  Array samples = Array::Uninitialized(dtype, std::move(dims));
+#ifdef MADV_HUGEPAGE
+  // Touching small pages for the first time can take as long as decoding into them.
+  if (samples.data.size() >= 4 << 20) madvise(samples.data.data(), samples.data.size(), MADV_HUGEPAGE);
+#endif
+  return samples;
 }
 
 Array ToFloat(Array samples) {

@@ -29,6 +29,9 @@ class Decoder {
   // Writes `count` interleaved frames, all of which exist. After it throws, it is not used again.
   virtual void Read(int64_t start, int64_t count, char* out) = 0;
 
+  // Whether decoding is slow, and gives the same samples after a seek as without one.
+  virtual bool WorthSplitting() const { return false; }
+
   Info info;
 };
 
@@ -53,6 +56,8 @@ class Reader {
   Array Read(int64_t start, int64_t count, int64_t step = 1);
 
  private:
+  void ReadInParallel(int64_t start, int64_t count, char* out);
+
   std::unique_ptr<Bytes> bytes_;
   std::unique_ptr<Decoder> decoder_;
 };

@@ -16,7 +16,7 @@
 namespace tfio::audio {
 namespace {
 
-constexpr int kTile = 16, kMaxRows = 8;
+constexpr int kTile = 16, kMaxRows = 8, kPeriodsAtOnce = 48;
 constexpr int64_t kMaxRatio = 1024, kMaxTableBytes = 4 << 20;
 constexpr size_t kCachedRatios = 16;
 
@@ -35,11 +35,19 @@ const std::vector<float>& Prototype() {
   static const auto& prototype = *[] {
     constexpr int kPoints = kHalfWidth * kStepsPerSample;
     auto* points = new std::vector<float>(kPoints + 1);
-    const double peak = Bessel(kKaiserBeta);
-    for (int i = 0; i < kPoints; ++i) {
-      const double angle = kPi * kCutoff * i / kStepsPerSample, edge = double(i) / kPoints;
-      const double window = Bessel(kKaiserBeta * std::sqrt(1 - edge * edge)) / peak;
-      (*points)[i] = kCutoff * (i ? std::sin(angle) / angle : 1) * window;
+    const auto window = [peak = Bessel(kKaiserBeta)](double edge) {
+      return Bessel(kKaiserBeta * std::sqrt(1 - edge * edge)) / peak;
+    };
+    // The window changes slowly, and is dear to work out.
+    constexpr int kRun = 32;
+    for (int first = 0; first < kPoints; first += kRun) {
+      const double from = window(double(first) / kPoints),
+                   to = window(double(first + kRun) / kPoints);
+      for (int i = first; i < first + kRun; ++i) {
+        const double angle = kPi * kCutoff * i / kStepsPerSample,
+                     sinc = i ? std::sin(angle) / angle : 1;
+        (*points)[i] = kCutoff * sinc * (from + (to - from) * (i - first) / kRun);
+      }
     }
     return points;
   }();
@@ -203,13 +211,21 @@ void Resampler::Run(const float* in, int64_t in_frames, int64_t channels, float*
   // Outputs that no input reaches are zero.
   const int64_t reached = std::min(out_frames, OutputFrames(in_frames + reach_) + 1);
   std::fill(out + reached * channels, out + out_frames * channels, 0.0f);
-  const int64_t span = InputFrames(reached) + taps_;
-  std::vector<float> padded(reach_ + span);
-  for (int64_t channel = 0; channel < channels; ++channel) {
-    for (int64_t i = 0, count = std::min(in_frames, span); i < count; ++i) {
-      padded[reach_ + i] = in[i * channels + channel];
+  // A few periods stay in the cache while every tile passes over them. Weights that have to be
+  // worked out are used for the whole signal instead.
+  const int64_t segment = table_.size() ? kPeriodsAtOnce * period_out_ : reached;
+  std::vector<float> padded;
+  for (int64_t done = 0; done < reached; done += segment) {
+    const int64_t count = std::min(segment, reached - done);
+    const int64_t first = done / period_out_ * period_in_ - reach_;
+    padded.assign(reach_ + InputFrames(count) + taps_, 0);
+    const int64_t end = std::min<int64_t>(in_frames, first + padded.size());
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      for (int64_t i = std::max<int64_t>(0, first); i < end; ++i) {
+        padded[i - first] = in[i * channels + channel];
+      }
+      RunChannel(padded.data() + reach_, out + done * channels + channel, count, channels, simd);
     }
-    RunChannel(padded.data() + reach_, out + channel, reached, channels, simd);
   }
 }
 
@@ -219,31 +235,26 @@ void Resampler::RunChannel(const float* in, float* out, int64_t out_frames, int6
   const int64_t tile_bytes = taps_ * kTile * sizeof(float);
   const bool tabled = table_.size() > 0;
   const Buffer scratch(tabled ? 0 : tile_bytes);
-  // A group of periods stays in the cache while every tile passes over it. Weights that have to be
-  // worked out are used for the whole signal instead.
-  const int64_t periods = CeilDiv(out_frames, period_out_), group = tabled ? 48 : periods;
 
-  for (int64_t first = 0; first < periods; first += group) {
-    for (int64_t phase = 0; phase < std::min(period_out_, out_frames); phase += kTile) {
-      const int64_t tile = phase / kTile;
-      auto* weights =
-          reinterpret_cast<float*>(tabled ? table_.data() + tile * tile_bytes : scratch.data());
-      if (!tabled) FillTile(tile, weights);
-      const int64_t end = std::min(first + group, CeilDiv(out_frames - phase, period_out_));
-      const int64_t width = std::min<int64_t>(kTile, period_out_ - phase), lead = FirstInput(tile);
+  for (int64_t phase = 0; phase < std::min(period_out_, out_frames); phase += kTile) {
+    const int64_t tile = phase / kTile;
+    auto* weights =
+        reinterpret_cast<float*>(tabled ? table_.data() + tile * tile_bytes : scratch.data());
+    if (!tabled) FillTile(tile, weights);
+    const int64_t end = CeilDiv(out_frames - phase, period_out_);
+    const int64_t width = std::min<int64_t>(kTile, period_out_ - phase), lead = FirstInput(tile);
 
-      for (int64_t period = first; period < end; period += kernel.rows) {
-        const float* rows[kMaxRows];
-        for (int row = 0; row < kernel.rows; ++row) {
-          rows[row] = in + std::min(period + row, end - 1) * period_in_ + lead;
-        }
-        alignas(64) float sums[kMaxRows * kTile];
-        kernel.multiply(weights, taps_, rows, sums);
-        for (int row = 0; row < kernel.rows && period + row < end; ++row) {
-          const int64_t at = (period + row) * period_out_ + phase;
-          for (int64_t i = 0, count = std::min(width, out_frames - at); i < count; ++i) {
-            out[(at + i) * stride] = sums[row * kTile + i];
-          }
+    for (int64_t period = 0; period < end; period += kernel.rows) {
+      const float* rows[kMaxRows];
+      for (int row = 0; row < kernel.rows; ++row) {
+        rows[row] = in + std::min(period + row, end - 1) * period_in_ + lead;
+      }
+      alignas(64) float sums[kMaxRows * kTile];
+      kernel.multiply(weights, taps_, rows, sums);
+      for (int row = 0; row < kernel.rows && period + row < end; ++row) {
+        const int64_t at = (period + row) * period_out_ + phase;
+        for (int64_t i = 0, count = std::min(width, out_frames - at); i < count; ++i) {
+          out[(at + i) * stride] = sums[row * kTile + i];
         }
       }
     }

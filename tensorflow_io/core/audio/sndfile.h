@@ -106,6 +106,8 @@ class SeekingDecoder : public Decoder {
     next_ = start + count;
   }
 
+  bool WorthSplitting() const override { return true; }
+
  private:
   const std::unique_ptr<SndStream> stream_;
   const int64_t first_;

@@ -75,7 +75,7 @@ class VideoIOTensor(LazyTensor):
             )
         eager = tf.executing_eagerly()
         self._count = len(self._times) - 1 if eager else tf.size(self._times, tf.int64) - 1
-        sizes = self._options[1] or (shape.numpy().tolist()[:2] if eager else [None, None])
+        sizes: Any = self._options[1] or (shape.numpy().tolist()[:2] if eager else [None, None])
         self._batch_spec = tf.TensorSpec([None, *sizes, 3], tf.uint8)
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import math
 import os
 from collections.abc import Iterator, Sequence
@@ -81,6 +82,9 @@ class Converter:
     def __init__(self, geometry: Geometry) -> None:
         self._geometry = geometry
         self._scaler = require("av.video.reformatter", "video").VideoReformatter()
+        # Where PyAV scales on several threads, they cost more than they save below 4K.
+        threaded = "threads" in inspect.signature(self._scaler.reformat).parameters
+        self._options = {"threads": 1} if threaded and math.prod(geometry.shape) < 12e6 else {}
 
     def rgb(self, frame: Any) -> np.ndarray:
         """A view of shape `geometry.shape`."""
@@ -88,7 +92,7 @@ class Converter:
         width, height = (
             (shown.height, shown.width) if shown.transpose else (shown.width, shown.height)
         )
-        pixels = self._scaler.reformat(frame, width, height, "rgb24").to_ndarray()
+        pixels = self._scaler.reformat(frame, width, height, "rgb24", **self._options).to_ndarray()
         pixels = pixels.transpose(1, 0, 2) if shown.transpose else pixels
         return pixels[:: -1 if shown.flip_rows else 1, :: -1 if shown.flip_columns else 1]
 

@@ -31,6 +31,10 @@ _SEEK_FRAMES = 8
 class _Decoder:
     """An open video, which goes on from where it is when that is cheaper than a seek."""
 
+    #: The number of the frame that it would decode next.
+    next: int
+    _frames: Iterator[Any]
+
     def __init__(self, index: VideoIndex, hwaccel: str | None) -> None:
         self.key = index, hwaccel
         self._index, self._hwaccel = index, hwaccel
@@ -51,21 +55,17 @@ class _Decoder:
     def _frame(self, number: int) -> Any:
         stamps = self._index.stamps
         if stamps is None:
-            if number < self._next:
+            if number < self.next:
                 self._restart()
-            frame = next(itertools.islice(self._frames, number - self._next, None), None)
+            frame = next(itertools.islice(self._frames, number - self.next, None), None)
         else:
             stamp = stamps[number]
-            key = int(np.searchsorted(self._index.keys, stamp, "right")) - 1
-            near = (
-                key < 0 or stamps.searchsorted(self._index.keys[key]) <= self._next + _SEEK_FRAMES
-            )
-            if number < self._next or not near:
-                self._seek(key, stamp)
+            if number < self.next or self._index.start_for(number) > self.next + _SEEK_FRAMES:
+                self._seek(self._index.key_before(number), stamp)
             frame = next((each for each in self._frames if (each.pts or 0) >= stamp), None)
         if frame is None or (stamps is not None and frame.pts != stamps[number]):
             raise containers.damaged(f"frame {number} does not decode")
-        self._next = number + 1
+        self.next = number + 1
         return frame
 
     def _seek(self, key: int, stamp: int) -> None:
@@ -86,13 +86,14 @@ class _Decoder:
         self._files.close()
         self._container = self._files.enter_context(self._index.media.open(hwaccel=self._hwaccel))
         self._stream = frames.video_stream(self._container, self._index.stream)
-        self._frames: Iterator[Any] = frames.decode(self._container, self._stream)
-        self._next = 0
+        self._frames = frames.decode(self._container, self._stream)
+        self.next = 0
 
 
 class _Cache:
     def __init__(self) -> None:
-        self.lock = threading.Lock()
+        self.lock = threading.Condition()
+        self.reads: list[tuple[VideoIndex, int, int]] = []
         self.indexes: collections.OrderedDict[Any, VideoIndex] = collections.OrderedDict()
         self.indexed_frames = 0
         self.decoders: list[_Decoder] = []
@@ -124,10 +125,32 @@ def indexes_of(urls: Sequence[str]) -> Iterator[VideoIndex]:
 
 
 @contextlib.contextmanager
-def _borrow(index: VideoIndex, hwaccel: str | None) -> Iterator[_Decoder]:
+def _turn(index: VideoIndex, first: int, last: int) -> Iterator[None]:
+    """Waits for reads that will leave a decoder on the way to frame `first`.
+
+    tf.data asks for consecutive clips at once, and two decoders would each decode both.
+    """
+    cache, read, start = _caches[-1], (index, first, last), index.start_for(first)
+    with cache.lock:
+        cache.reads.append(read)
+    try:
+        with cache.lock:
+            cache.lock.wait_for(
+                lambda: not any(it is index and start <= end < first for it, _, end in cache.reads)
+            )
+        yield
+    finally:
+        with cache.lock:
+            cache.reads.remove(read)
+            cache.lock.notify_all()
+
+
+@contextlib.contextmanager
+def _borrow(index: VideoIndex, hwaccel: str | None, first: int) -> Iterator[_Decoder]:
     cache = _caches[-1]
     with cache.lock:
-        decoder = next((each for each in cache.decoders if each.key == (index, hwaccel)), None)
+        usable = [each for each in cache.decoders if each.key == (index, hwaccel)]
+        decoder = max(usable, key=lambda each: (each.next <= first, each.next), default=None)
         if decoder:
             cache.decoders.remove(decoder)
     decoder = decoder or _Decoder(index, hwaccel)
@@ -193,7 +216,8 @@ def _fill(
         for column, number in enumerate(numbers[row].tolist()):
             places[number].append((row, column))
     converter = frames.Converter(geometry)
-    with _borrow(index, hwaccel) as decoder:
+    first, last = min(places, default=0), max(places, default=0)
+    with _turn(index, first, last), _borrow(index, hwaccel, first) as decoder:
         for number in sorted(places):
             pixels = converter.rgb(decoder.frame(number))
             for place in places[number]:

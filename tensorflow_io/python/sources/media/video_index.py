@@ -36,6 +36,17 @@ class VideoIndex:
     def __len__(self) -> int:
         return len(self.times) - 1
 
+    def key_before(self, number: int) -> int:
+        """Which of `keys` is the last at or before a frame, or -1."""
+        if self.stamps is None:
+            return -1
+        return int(self.keys.searchsorted(self.stamps[number], "right")) - 1
+
+    def start_for(self, number: int) -> int:
+        """The frame from which decoding must start to reach a frame."""
+        key = self.key_before(number)
+        return 0 if self.stamps is None or key < 0 else int(self.stamps.searchsorted(self.keys[key]))
+
     @classmethod
     def build(cls, media: Media, name: str) -> VideoIndex:
         with media.open() as container:
