@@ -25,6 +25,42 @@ def test_spectrogram_agrees_with_scipy():
     assert_close(audio.spectrogram(BATCH, 512, 400, 160), 200 * np.abs(want).swapaxes(1, 2), 1e-3)
 
 
+@pytest.mark.parametrize(
+    ("nfft", "window", "stride", "native"),
+    [
+        (512, 400, 160, True),
+        (4, 2, 1, True),
+        (64, 64, 999, True),
+        (8192, 8192, 700, True),
+        (400, 400, 160, False),
+        (64, 63, 9, False),
+    ],
+)
+def test_spectrogram_in_a_pipeline_is_the_same(nfft, window, stride, native):
+    noise = np.random.default_rng(0).normal(size=(2, 3, 4001)).astype("f4")
+
+    def with_gradient(samples):
+        with tf.GradientTape() as tape:
+            tape.watch(samples)
+            spectra = audio.spectrogram(samples, nfft, window, stride)
+            energy = spectra**2
+        return spectra, tape.gradient(energy, samples) / nfft**2
+
+    dataset = tf.data.Dataset.from_tensors(noise).map(with_gradient)
+    assert (b"IoSpectrogram" in dataset._as_serialized_graph().numpy()) == native
+    wanted = with_gradient(tf.constant(noise))
+    assert dataset.element_spec[0].shape == wanted[0].shape
+    for got, want in zip(next(iter(dataset)), wanted, strict=True):
+        assert_close(got, want, 1e-3)
+
+
+def test_a_model_holds_only_tensorflows_own_ops():
+    model = tf.function(lambda x: audio.dbscale(audio.spectrogram(x, 512, 400, 160), 80))
+    tf.data.Dataset.from_tensors(BATCH).map(lambda x: model(x))
+    graph = model.get_concrete_function(tf.constant(BATCH)).graph
+    assert not [op for op in graph.get_operations() if op.type.startswith("Io")]
+
+
 def test_melscale_is_triangles_on_the_htk_scale():
     def mel(hertz):
         return 2595 * np.log10(1 + hertz / 700)

@@ -128,7 +128,8 @@ Array AllocateSamples(std::string_view name, TF_DataType dtype, Dims dims) {
   Array samples = Array::Uninitialized(dtype, std::move(dims));
 #ifdef MADV_HUGEPAGE
   // Touching small pages for the first time can take as long as decoding into them.
-  if (samples.data.size() >= 4 << 20) madvise(samples.data.data(), samples.data.size(), MADV_HUGEPAGE);
+  if (samples.data.size() >= 4 << 20)
+    madvise(samples.data.data(), samples.data.size(), MADV_HUGEPAGE);
 #endif
   return samples;
 }

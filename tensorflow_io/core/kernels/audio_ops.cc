@@ -1,9 +1,10 @@
-// The ops on audio in memory: decoding, encoding and resampling.
+// The ops on audio in memory: decoding, encoding, resampling and spectrograms.
 
 #include "tensorflow_io/core/abi/op.h"
 #include "tensorflow_io/core/audio/clip.h"
 #include "tensorflow_io/core/audio/encoder.h"
 #include "tensorflow_io/core/audio/resampler.h"
+#include "tensorflow_io/core/audio/spectrogram.h"
 
 namespace tfio {
 namespace {
@@ -104,7 +105,38 @@ struct ResampleKernel {
   }
 };
 
+// Takes [..., samples].
+class SpectrogramKernel {
+ public:
+  explicit SpectrogramKernel(const Attributes& attributes)
+      : transform_(attributes.Int("nfft"), attributes.Int("window"), attributes.Int("stride")) {}
+
+  static void InferShapes(Shapes&) {}
+
+  void Compute(Context& context) const {
+    const Tensor input = context.Input(0);
+    Dims dims = input.dims();
+    if (dims.empty()) throw Error(TF_INVALID_ARGUMENT, "A scalar has no spectrogram.");
+    const int64_t samples = dims.back(), step = transform_.Frames(samples) * transform_.bins();
+    dims.back() = transform_.Frames(samples);
+    dims.push_back(transform_.bins());
+    Array output = Array::Uninitialized(TF_FLOAT, dims);
+    for (int64_t i = 0, signals = samples ? input.size() / samples : 0; i < signals; ++i) {
+      transform_.Run(input.data<float>() + i * samples, samples,
+                     reinterpret_cast<float*>(output.data.data()) + i * step);
+    }
+    context.SetOutput(0, std::move(output));
+  }
+
+ private:
+  audio::Spectrogram transform_;
+};
+
 const bool registered =
+    RegisterOp<SpectrogramKernel>({"IoSpectrogram",
+                                   {"samples: float"},
+                                   {"magnitudes: float"},
+                                   {"nfft: int", "window: int", "stride: int"}}) &&
     RegisterOp<DecodeAudioKernel>({"IoDecodeAudio",
                                    {"contents: string", "rate: int64", "channels: int64"},
                                    {"samples: float", "sample_rate: int32"},

@@ -1,4 +1,4 @@
-"""Spectrograms and their masks, from TensorFlow's own ops: they run on any device."""
+"""Spectrograms and their masks. In a model they are TensorFlow's own ops, so run on any device."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops import library
 from tensorflow_io.python.ops.audio.samples import centred
 
 _DECIBELS_PER_LOG = 10 / math.log(10)
+_KERNEL_SIZES = {1 << bits for bits in range(2, 17)}
 
 
 def spectrogram(
@@ -28,7 +30,40 @@ def spectrogram(
         `[..., ceil(samples / stride), nfft // 2 + 1]`.
     """
     with tf.name_scope(name or "spectrogram"):
-        return tf.abs(tf.signal.stft(_floats(input), window, stride, nfft, pad_end=True))
+        samples = _floats(input)
+        if not _suits_our_kernel(samples, nfft, window, stride):
+            return _stft_magnitude(samples, nfft, window, stride)
+        result = library.ops.io_spectrogram(samples, nfft=nfft, window=window, stride=stride)
+        *leading, length = samples.shape
+        result.set_shape([*leading, length and -(-length // stride), nfft // 2 + 1])
+        return result
+
+
+def _stft_magnitude(samples: tf.Tensor, nfft: Any, window: Any, stride: Any) -> tf.Tensor:
+    return tf.abs(tf.signal.stft(samples, window, stride, nfft, pad_end=True))
+
+
+def _suits_our_kernel(samples: tf.Tensor, nfft: Any, window: Any, stride: Any) -> bool:
+    """The kernel is faster, but a model must keep to ops that GPUs, XLA and LiteRT have."""
+    return (
+        not tf.executing_eagerly()
+        and tf.compat.v1.get_default_graph().name.startswith("Dataset_map")
+        and samples.dtype == tf.float32
+        and bool(samples.shape.rank)
+        and all(isinstance(each, int) and each > 0 for each in (nfft, window, stride))
+        and nfft in _KERNEL_SIZES
+        and window <= nfft
+        and window % 2 == 0
+    )
+
+
+@tf.RegisterGradient("IoSpectrogram")
+def _gradient(op: tf.Operation, upstream: tf.Tensor) -> tf.Tensor:
+    (samples,) = op.inputs
+    with tf.GradientTape() as tape:
+        tape.watch(samples)
+        result = _stft_magnitude(samples, *map(op.get_attr, ("nfft", "window", "stride")))
+    return tape.gradient(result, samples, upstream)
 
 
 def inverse_spectrogram(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import inspect
 import math
 import os
 from collections.abc import Iterator, Sequence
@@ -82,8 +81,8 @@ class Converter:
     def __init__(self, geometry: Geometry) -> None:
         self._geometry = geometry
         self._scaler = require("av.video.reformatter", "video").VideoReformatter()
-        # Where PyAV scales on several threads, they cost more than they save below 4K.
-        threaded = "threads" in inspect.signature(self._scaler.reformat).parameters
+        # PyAV 17 scales on several threads, which cost more than they save below 4K.
+        threaded = int(require("av", "video").__version__.split(".")[0]) >= 17
         self._options = {"threads": 1} if threaded and math.prod(geometry.shape) < 12e6 else {}
 
     def rgb(self, frame: Any) -> np.ndarray:

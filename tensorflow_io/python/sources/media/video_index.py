@@ -45,7 +45,9 @@ class VideoIndex:
     def start_for(self, number: int) -> int:
         """The frame from which decoding must start to reach a frame."""
         key = self.key_before(number)
-        return 0 if self.stamps is None or key < 0 else int(self.stamps.searchsorted(self.keys[key]))
+        return (
+            0 if self.stamps is None or key < 0 else int(self.stamps.searchsorted(self.keys[key]))
+        )
 
     @classmethod
     def build(cls, media: Media, name: str) -> VideoIndex:
