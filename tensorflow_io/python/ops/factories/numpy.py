@@ -8,8 +8,9 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.dataset import PlannedDataset, Self
-from tensorflow_io.python.ops.rows import TensorRows, declared_field, location, open_rows
-from tensorflow_io.python.sources import numpy_file
+from tensorflow_io.python.ops.factories.tables import open_format
+from tensorflow_io.python.ops.rows import TensorRows
+from tensorflow_io.python.ops.tables.opening import name_of
 
 
 class NumpyFactories(PlannedDataset):
@@ -34,23 +35,21 @@ class NumpyFactories(PlannedDataset):
             filename: A path, URL or string tensor.
             spec: Which arrays to read, as a tuple (for `arr_0`, `arr_1`, ...) or a dict of
                 `tf.DType` or `tf.TensorSpec` of one row. Needed if `filename` is a traced tensor.
-            **kwargs: Ignored.
+            **kwargs: `filter`, `dtypes` and `on_bad_file`, as for `tfio.read`.
 
         Returns:
             A dataset of tuples for arrays saved by position, and otherwise of dicts. The key of
             an `.npy` file's one array is `""`.
         """
-        names = fields = None
-        if spec is not None:
-            specs = spec if isinstance(spec, Mapping) else _by_position(tf.nest.flatten(spec))
-            names = list(specs)
-            fields = [declared_field(name, each) for name, each in specs.items()]
-        arguments = {"url": location(filename), "names": names}
-        rows = open_rows(numpy_file.NAME, arguments, fields=fields, counted=True)
-        keys = [field.name for field in rows.fields]
+        columns = spec
+        if spec is not None and not isinstance(spec, Mapping):
+            columns = _by_position(tf.nest.flatten(spec))
+        only = name_of(next(iter(columns))) if columns and len(columns) == 1 else ""
+        table = open_format(filename, "numpy", columns, kwargs, array_name=only)
+        keys = list(dict.fromkeys(path[0] for path in table.paths))
         if keys == list(_by_position(keys)) and not isinstance(spec, Mapping):
-            return cls(rows, tuple)
-        return cls(rows, lambda parts: dict(zip(keys, parts, strict=True)))
+            return cls(table.rows, lambda parts: tuple(table.as_dict(parts).values()))
+        return cls(table.rows, table.as_dict)
 
 
 def _by_position(items: list[Any]) -> dict[str, Any]:

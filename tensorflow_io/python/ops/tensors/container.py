@@ -43,15 +43,7 @@ class ContainerIOTensor:
         return tuple(self(key).spec if specs is None else specs[key] for key in self._members)
 
     def __call__(self, key: Any) -> Any:
-        if tf.is_tensor(key):
-            key = tf.get_static_value(key) if is_symbolic(key) else key.numpy()
-            if key is None:
-                raise TypeError(f"A member of {self._name} is chosen by a constant name.")
-        key = key.item() if hasattr(key, "item") else key
-        key = self._resolve(os.fsdecode(key) if isinstance(key, bytes) else key)
-        if key not in self._members:
-            message = f"{self._name} has no {key!r}. It has {list(self._members)!r:.2000}."
-            raise UnknownMemberError(None, None, message)
+        key = self._key(key)
         # What is opened inside a trace belongs to that graph alone.
         if not tf.executing_eagerly():
             return self._opened[key] if key in self._opened else self._members[key]()
@@ -69,6 +61,18 @@ class ContainerIOTensor:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._name}, with {list(self._members)!r:.500}>"
+
+    def _key(self, key: Any) -> Any:
+        if tf.is_tensor(key):
+            key = tf.get_static_value(key) if is_symbolic(key) else key.numpy()
+            if key is None:
+                raise TypeError(f"A member of {self._name} is chosen by a constant name.")
+        key = key.item() if hasattr(key, "item") else key
+        key = self._resolve(os.fsdecode(key) if isinstance(key, bytes) else key)
+        if key not in self._members:
+            message = f"{self._name} has no {key!r}. It has {list(self._members)!r:.2000}."
+            raise UnknownMemberError(None, None, message)
+        return key
 
     def _resolve(self, key: Any) -> Any:
         """The key that another spelling of it stands for."""

@@ -1,13 +1,25 @@
-"""The table and array factories of IOTensor."""
+"""The table and array factories of IOTensor.
+
+Those that read files take what the IODataset factory of the same name takes.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops.factories.tables import avro_schema, check_json_mode
 from tensorflow_io.python.ops.rows import TensorRows
 from tensorflow_io.python.ops.tensors.column import ColumnIOTensor
+from tensorflow_io.python.ops.tensors.hdf5 import Hdf5IOTensor
+from tensorflow_io.python.ops.tensors.lmdb import LmdbIOTensor
+from tensorflow_io.python.ops.tensors.table import (
+    ArrowIOTensor,
+    FileTableIOTensor,
+    ParquetIOTensor,
+)
 
 
 class TableTensors:
@@ -22,3 +34,68 @@ class TableTensors:
         if rows.count is None:
             rows.count = tf.shape(tensor, tf.int64)[0]
         return ColumnIOTensor(rows)
+
+    @classmethod
+    def from_parquet(cls, filename: Any, **kwargs: Any) -> ParquetIOTensor:
+        """A table whose `.columns` and `.keys` are string tensors."""
+        return ParquetIOTensor(filename, "parquet", kwargs)
+
+    @classmethod
+    def from_csv(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
+        """A table. Unless `header=False`, the first row below any title names its columns."""
+        return FileTableIOTensor(filename, "csv", {"header": True, **kwargs})
+
+    @classmethod
+    def from_json(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
+        """A table, from JSON lines or one array of objects."""
+        check_json_mode(kwargs.get("mode"))
+        return FileTableIOTensor(filename, "json", kwargs)
+
+    @classmethod
+    def from_avro(cls, filename: Any, schema: Any, **kwargs: Any) -> FileTableIOTensor:
+        """A table. `schema` is JSON text, or None for the file's own."""
+        return FileTableIOTensor(filename, "avro", {**kwargs, "schema": avro_schema(schema)})
+
+    @classmethod
+    def from_orc(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
+        """A table."""
+        return FileTableIOTensor(filename, "orc", kwargs)
+
+    @classmethod
+    def from_feather(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
+        """A table, from Feather 1 or 2 or an Arrow IPC file."""
+        return FileTableIOTensor(filename, "arrow", kwargs)
+
+    @classmethod
+    def from_arrow(
+        cls, table: Any, spec: Mapping[Any, Any] | None = None, **kwargs: Any
+    ) -> ArrowIOTensor:
+        """A `pyarrow.Table`. `spec` gives, by name or position, the columns and their dtypes."""
+        return ArrowIOTensor(table, spec, kwargs)
+
+    @classmethod
+    def from_hdf5(
+        cls, filename: Any, spec: Mapping[Any, Any] | None = None, **kwargs: Any
+    ) -> Hdf5IOTensor:
+        """Every dataset, by its path. `spec` gives their dtypes if `filename` is traced."""
+        return Hdf5IOTensor(filename, spec, kwargs)
+
+    @classmethod
+    def from_lmdb(cls, filename: Any, **kwargs: Any) -> LmdbIOTensor:
+        """A mapping: iterating gives the keys, and `tensor[key]` a value of shape `[1]`."""
+        return LmdbIOTensor(filename, kwargs)
+
+    @classmethod
+    def from_numpy_file(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
+        """The arrays of an `.npz` file, if of one length; an `.npy` file's is called "values"."""
+        return FileTableIOTensor(filename, "numpy", kwargs)
+
+    @classmethod
+    def from_pcap(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
+        """A table with the columns "time" and "data"."""
+        return FileTableIOTensor(filename, "pcap", kwargs)
+
+    @classmethod
+    def from_libsvm(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
+        """A table with the columns "label", "indices" and "values"."""
+        return FileTableIOTensor(filename, "libsvm", kwargs)

@@ -1,0 +1,10 @@
+"""Datasets of Apache Arrow data in memory, in files and in streams. See docs/arrow.md."""
+
+from tensorflow_io.python.ops.tables.arrow import (
+    ArrowDataset,
+    ArrowFeatherDataset,
+    ArrowStreamDataset,
+    list_feather_columns,
+)
+
+__all__ = ["ArrowDataset", "ArrowFeatherDataset", "ArrowStreamDataset", "list_feather_columns"]

@@ -1,0 +1,97 @@
+"""What `inspect` and `convert` share: the options that say what to read."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import click
+
+_OPTIONS = (
+    click.option("--format", help="The format to read, if content and name do not tell."),
+    click.option("--columns", metavar="A,B", help="The columns to read."),
+    click.option("--filter", metavar="TEST", help="The rows to read, as in 'age >= 18'."),
+    click.option(
+        "--dtype", "dtypes", metavar="COLUMN=TYPE", multiple=True, help="A column's type."
+    ),
+    click.option(
+        "-o",
+        "--option",
+        "options",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="An option of the format, as in -o 'delimiter=;' or -o skip_rows=2.",
+    ),
+    click.option("--skip-bad-files", is_flag=True, help="Warn of a bad file, and go on."),
+)
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def open_table(
+    urls: Sequence[str],
+    format: str | None,
+    columns: str | None,
+    filter: str | None,
+    dtypes: Sequence[str],
+    options: Sequence[str],
+    skip_bad_files: bool,
+) -> Any:
+    import numpy as np
+
+    from tensorflow_io.python.sources import locations
+    from tensorflow_io.python.sources.columns import conditions
+    from tensorflow_io.python.sources.files.table import FileTable
+
+    try:
+        return FileTable(
+            [locations.normalize(url) for url in urls],
+            format,
+            {name: _value(text) for name, text in _pairs(options)},
+            columns.split(",") if columns else None,
+            {
+                name: kind if kind == "string" else np.dtype(kind).name
+                for name, kind in _pairs(dtypes)
+            },
+            filter=conditions.parse(filter),
+            on_bad_file="skip" if skip_bad_files else "error",
+        )
+    except (TypeError, EOFError, NotImplementedError) as error:
+        raise ValueError(str(error)) from error
+
+
+def batches(table: Any) -> Iterator[tuple[int, list[Any]]]:
+    """Each block's cells, with the number of its part."""
+    from tensorflow_io.python.sources.errors import blaming
+
+    for part, expected in enumerate(table.part_rows):
+        rows = 0
+        try:
+            with blaming(table.part_name(part)):
+                for columns in table.cells(part):
+                    rows += len(columns[0])
+                    yield part, columns
+                if expected not in (None, rows):
+                    raise ValueError(f"it holds {rows} rows where it claims {expected}.")
+        except (EOFError, NotImplementedError) as error:
+            raise ValueError(str(error)) from error
+
+
+def _pairs(items: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for item in items:
+        name, mark, value = item.partition("=")
+        if not mark:
+            raise click.UsageError(f"{item!r} should be NAME=VALUE.")
+        yield name, value
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text.lower() if text in ("True", "False") else text)
+    except ValueError:
+        return "\t" if text == "\\t" else text

@@ -1,0 +1,76 @@
+"""tfio inspect."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from tensorflow_io.python.cli import _tables
+
+_CELL_WIDTH = 32
+
+
+@click.command()
+@click.argument("urls", nargs=-1, required=True)
+@click.option("-n", "--rows", type=click.IntRange(0), default=5, help="How many rows to show.")
+@click.option("--no-count", is_flag=True, help="Do not read the files through to count the rows.")
+@_tables.reading_options
+def command(urls: Sequence[str], rows: int, no_count: bool, **reading: Any) -> None:
+    """Print a table's format, schema, row count and first rows."""
+    import numpy as np
+
+    table = _tables.open_table(urls, **reading)
+    total = None if None in table.part_rows else sum(table.part_rows)
+    shown: list[Sequence[str]] = []
+    seen = 0
+    for _, columns in _tables.batches(table):
+        seen += len(columns[0])
+        if len(shown) < rows:
+            first = np.arange(len(columns[0])) < rows - len(shown)
+            shown += zip(*(_texts(cells.where(first)) for cells in columns), strict=True)
+        if len(shown) >= rows and (total is not None or no_count):
+            break
+    else:
+        total = seen
+
+    click.echo(f"format: {table.format}")
+    click.echo(f"files:  {len(table.files)}")
+    click.echo(f"rows:   {'not counted' if total is None else total}\n")
+    schema = [(".".join(path), leaf.type, _tensor(leaf)) for path, leaf in table.columns]
+    _print([("column", "type", "tensor"), *schema])
+    if shown:
+        click.echo()
+        _print([[name for name, _, _ in schema], *shown])
+
+
+def _tensor(leaf: Any) -> str:
+    ragged = "ragged " if leaf.ragged_rank else ""
+    return f"{ragged}{leaf.dtype} {list(leaf.levels)}"
+
+
+def _texts(cells: Any) -> list[str]:
+    def plain(value: Any) -> Any:
+        if isinstance(value, list):
+            return [plain(item) for item in value[:_CELL_WIDTH]]
+        if isinstance(value, float):
+            return float(f"{value:.7g}")
+        if isinstance(value, bytes):
+            try:
+                return value.decode()
+            except UnicodeDecodeError:
+                return f"<{len(value)} bytes>"
+        return value
+
+    texts = (json.dumps(plain(x), ensure_ascii=False, default=str) for x in cells.to_list())
+    return [text if len(text) <= _CELL_WIDTH else text[: _CELL_WIDTH - 3] + "..." for text in texts]
+
+
+def _print(rows: Sequence[Sequence[str]]) -> None:
+    # A file's bytes must not be able to drive the terminal.
+    rows = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,1 @@
+"""Tables as datasets: `tfio.read`, `tfio.write` and `tensorflow_io.arrow`."""

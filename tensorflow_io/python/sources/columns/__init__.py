@@ -1,0 +1,1 @@
+"""Typed columns, whatever they came from: types, nulls, filters and the way to and from Arrow."""

@@ -1,0 +1,1 @@
+"""What all file formats share: listing, compression, text, and the one table source."""

@@ -1,0 +1,276 @@
+"""One version of one file, on any store, read in order or at any place."""
+
+from __future__ import annotations
+
+import bisect
+import contextlib
+import dataclasses
+import functools
+import io
+import os
+import posixpath
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tensorflow_io.python import storage
+from tensorflow_io.python.extras import require
+from tensorflow_io.python.sources.columns.leaves import MAX_ROW_BYTES
+from tensorflow_io.python.sources.files import compression
+from tensorflow_io.python.sources.files.compression import CUT_SHORT
+from tensorflow_io.python.storage import cache
+from tensorflow_io.python.storage.workers import map_ahead
+
+HEAD_BYTES = 4096
+_STEP_BYTES = 8 << 20
+# Fetching a gap this small costs less than another request.
+_GAP_BYTES = 8 << 10
+_REQUESTS = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class InputFile:
+    url: str = dataclasses.field(repr=False)
+    size: int
+    version: str
+    #: The name of the file inside the zip archive at `url`, if it is one.
+    member: str | None = None
+
+    @functools.cached_property
+    def name(self) -> str:
+        return storage.redact(self.url) + ("" if self.member is None else f"/{self.member}")
+
+    @property
+    def remote(self) -> bool:
+        return storage.is_remote(self.url)
+
+    @property
+    def suffix(self) -> str:
+        """The ending of its name, before any that names a compression."""
+        path = self.name.partition("?")[0] if self.remote else self.name
+        stem, suffix = posixpath.splitext(path.lower())
+        return posixpath.splitext(stem)[1] if suffix in compression.SUFFIXES else suffix
+
+    @functools.cached_property
+    def codec(self) -> str | None:
+        return compression.detect(self._stored_head)
+
+    @property
+    def plain(self) -> bool:
+        """Whether the bytes are stored as they are, so that a stream can start anywhere."""
+        return self.member is None and self.codec is None
+
+    @functools.cached_property
+    def head(self) -> bytes:
+        """The first bytes of the content."""
+        if self.codec is None:
+            return self._stored_head
+        with self.stream() as stream:
+            return stream.read(HEAD_BYTES)
+
+    @functools.cached_property
+    def _stored_head(self) -> bytes:
+        if self.member is None:
+            return bytes(self._range(0, min(HEAD_BYTES, self.size)))
+        with contextlib.ExitStack() as stack:
+            return self._stored(stack).read(HEAD_BYTES)
+
+    @contextlib.contextmanager
+    def stream(self, start: int = 0) -> Iterator[Stream]:
+        """The content, decompressed, from byte `start`."""
+        with contextlib.ExitStack() as stack:
+            file = self._stored(stack)
+            if self.codec:
+                file = stack.enter_context(compression.decompressing(file, self.codec))
+            stream = Stream(file, self.plain, self.codec)
+            stream.skip(start)
+            yield stream
+
+    def ranges(self) -> Ranges:
+        """The content as a file that fetches exactly what is asked for."""
+        if self.plain:
+            return Ranges(self.size, self._range)
+        return Ranges(os.fstat(self._unpacked.fileno()).st_size, self._unpacked_range)
+
+    def seekable(self) -> Any:
+        """The content as a file that suits many small reads. The caller closes it."""
+        return self._open() if self.plain else self.ranges()
+
+    def local_path(self) -> str | None:
+        """Where a library can read the content by its own means, if it can."""
+        if self.remote or not self.plain:
+            return None
+        with self._open() as unchanged:
+            return unchanged.name
+
+    def for_arrow(self) -> Any:
+        """As `ranges`, but with no need of the GIL if local. The caller closes it."""
+        path = self.local_path()
+        return require("pyarrow", "arrow").OSFile(os.fsencode(path)) if path else self.ranges()
+
+    def _open(self) -> Any:
+        return storage.open(self.url, "rb", version=self.version or None)
+
+    def _range(self, start: int, length: int) -> Any:
+        return storage.read_range(self.url, start, length, self.version or None) if length else b""
+
+    def _unpacked_range(self, start: int, length: int) -> bytes:
+        return os.pread(self._unpacked.fileno(), length, start)
+
+    def _stored(self, stack: contextlib.ExitStack) -> Any:
+        file = stack.enter_context(self._open())
+        if self.member is None:
+            return file
+        return stack.enter_context(stack.enter_context(open_zip(file)).open(self.member))
+
+    @functools.cached_property
+    def _unpacked(self) -> Any:
+        """A nameless copy, which the system removes however this process ends."""
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        with self.stream() as stream:
+            while data := stream.read(_STEP_BYTES):
+                cache.check_size(file.tell() + len(data), self.name)
+                if shutil.disk_usage(tempfile.gettempdir()).free < 4 * _STEP_BYTES:
+                    raise OSError(f"{self.name}: no room to unpack it. Set TMPDIR, or unpack it.")
+                file.write(data)
+        file.flush()
+        return _Closing(file)
+
+
+class _Closing:
+    def __init__(self, file: Any) -> None:
+        self.fileno, self._close = file.fileno, file.close
+
+    def __del__(self) -> None:
+        self._close()
+
+
+def open_zip(file: Any) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file)
+    except zipfile.BadZipFile as error:
+        raise EOFError(CUT_SHORT) from error
+
+
+class Stream(io.RawIOBase):
+    """Reads in order. A read is short only at the end, and never allocates more than is there."""
+
+    def __init__(self, file: Any, seekable: bool = False, codec: str | None = None) -> None:
+        self._file, self._seekable, self._codec = file, seekable, codec
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        if not 0 <= size <= MAX_ROW_BYTES:
+            raise ValueError(
+                f"it claims a record of {size} bytes, and the limit is {MAX_ROW_BYTES >> 20} MiB. "
+                "The file is probably damaged."
+            )
+        pieces = []
+        while size and (piece := self._some(min(size, _STEP_BYTES))):
+            pieces.append(piece)
+            size -= len(piece)
+            self._position += len(piece)
+        return b"".join(pieces)
+
+    def exactly(self, size: int) -> bytes:
+        data = self.read(size)
+        if len(data) != size:
+            raise EOFError(CUT_SHORT)
+        return data
+
+    def next_or_end(self, size: int) -> bytes:
+        """`size` bytes, or none at the end."""
+        data = self.read(size)
+        return data + self.exactly(size - len(data)) if 0 < len(data) < size else data
+
+    def skip(self, count: int) -> None:
+        if self._seekable:
+            self._position = self._file.seek(count, os.SEEK_CUR)
+            return
+        while count:
+            count -= len(self.exactly(min(count, _STEP_BYTES)))
+
+    def _some(self, size: int) -> bytes:
+        try:
+            return self._file.read(size)
+        except Exception as error:
+            # A store's errors name the URL and keep their class. A codec's say little.
+            if self._codec is None or "://" in str(error) or getattr(error, "errno", None):
+                raise
+            raise EOFError(f"its {self._codec} data fails ({error}): {CUT_SHORT}") from error
+
+
+class Ranges(io.RawIOBase):
+    """A seekable file over a function that fetches (start, length)."""
+
+    def __init__(self, size: int, fetch: Any) -> None:
+        self.length, self._fetch = size, fetch
+        self._position = 0
+        self._starts: list[int] = []
+        self._held: list[memoryview] = []
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = (0, self._position, self.length)[whence] + offset
+        if position < 0:
+            raise OSError(CUT_SHORT)
+        self._position = position
+        return position
+
+    def preload(self, spans: Sequence[tuple[int, int]]) -> None:
+        """Fetches these (start, length) spans together, for the reads that follow."""
+        joined: list[list[int]] = []
+        for start, length in sorted(spans):
+            if joined and start <= joined[-1][1] + _GAP_BYTES:
+                joined[-1][1] = max(joined[-1][1], start + length)
+            else:
+                joined.append([start, start + length])
+        fetched = map_ahead(lambda span: self.at(span[0], span[1] - span[0]), joined, _REQUESTS)
+        self._held = [memoryview(data) for data in fetched]
+        self._starts = [start for start, _ in joined]
+
+    def at(self, start: int, length: int) -> Any:
+        """Exactly these bytes."""
+        if start < 0 or length < 0 or start + length > self.length:
+            raise EOFError(CUT_SHORT)
+        index = bisect.bisect_right(self._starts, start) - 1
+        if index >= 0 and (offset := start - self._starts[index]) + length <= len(
+            self._held[index]
+        ):
+            return self._held[index][offset : offset + length]
+        data = self._fetch(start, length)
+        if len(data) != length:
+            raise EOFError(CUT_SHORT)
+        return data
+
+    def read_buffer(self, size: int = -1) -> Any:
+        """As `read`, without a copy. pyarrow looks for this method."""
+        left = max(0, self.length - self._position)
+        size = left if size < 0 else min(size, left)
+        data = self.at(self._position, size) if size else b""
+        self._position += size
+        return data
+
+    def read(self, size: int = -1) -> bytes:
+        return bytes(self.read_buffer(size))
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read_buffer(len(view := memoryview(buffer).cast("B")))
+        view[: len(data)] = data
+        return len(data)

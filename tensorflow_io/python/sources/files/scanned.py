@@ -1,0 +1,149 @@
+"""Text formats, whose types and row count are found by reading the file through once."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import dataclasses
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tensorflow_io.python.sources.columns.filters import Filter
+from tensorflow_io.python.sources.columns.from_arrow import pyarrow
+from tensorflow_io.python.sources.columns.leaves import Leaf, Path, unify
+from tensorflow_io.python.sources.files import scratch
+from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile
+from tensorflow_io.python.sources.files.inputs import InputFile
+from tensorflow_io.python.sources.files.text import Text
+from tensorflow_io.python.storage.workers import map_ahead
+
+_THREADS = min(8, os.cpu_count() or 1)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Chunk:
+    offset: int
+    length: int
+    rows: int
+    leaves: Mapping[Path, Leaf]
+    kept: Mapping[Path, scratch.Ticket | None]
+
+
+class ScannedFile(TableFile):
+    """A subclass calls `scan` at the end of its constructor."""
+
+    untyped = True
+
+    def __init__(self, file: InputFile, encoding: str | None) -> None:
+        super().__init__(file)
+        self.text = Text(file, encoding)
+        self.text.start()
+
+    @abc.abstractmethod
+    def cut(self, data: bytes, final: bool) -> int:
+        """See `text.Cutter`."""
+
+    @abc.abstractmethod
+    def parse(self, data: bytes, wanted: Sequence[Leaf] | None) -> Rows:
+        """Every leaf of some UTF-8 records. Those `wanted` as text must come as text."""
+
+    def scan(self, offset: int, infer_rows: int | None, known: Sequence[Leaf] = ()) -> None:
+        """Reads the records that start at `offset`: all, or at least `infer_rows`."""
+        if infer_rows is not None and (not isinstance(infer_rows, int) or infer_rows < 1):
+            raise ValueError(f"infer_rows= is a number of rows or None, not {infer_rows!r}.")
+        self._offset = offset
+        self._chunks: list[_Chunk] = []
+        self.rows, self.leaves = 0, known
+        chunks = self.text.chunks(offset, self.cut)
+        threads = _THREADS if infer_rows is None else 1
+        with contextlib.closing(map_ahead(self._scan, chunks, threads + 1)) as scanned:
+            for chunk in scanned:
+                self._chunks.append(chunk)
+                self.rows += chunk.rows
+                later = (f"the rows after row {self.rows - chunk.rows}", [*chunk.leaves.values()])
+                self.leaves = unify([("earlier rows", self.leaves), later], untyped=True)
+                if infer_rows is not None and self.rows >= infer_rows:
+                    self.rows = None
+                    break
+
+    def _scan(self, item: tuple[int, bytes]) -> _Chunk:
+        offset, data = item
+        rows, batch = self._parse(offset, data, None)
+        keep = offset < scratch.LIMIT_BYTES
+        kept = {path: scratch.put(cells) for path, cells in batch.items() if keep}
+        return _Chunk(offset, len(data), rows, {p: c.leaf for p, c in batch.items()}, kept)
+
+    def _parse(self, offset: int, data: bytes, wanted: Sequence[Leaf] | None) -> Rows:
+        with self.text.locating(offset):
+            return self.parse(self.text.utf8(data), wanted)
+
+    def row_bytes(self, leaves: Sequence[Leaf]) -> int:
+        sizes = [
+            (chunk.rows, sum(ticket.sizes))
+            for chunk in self._chunks[:1]
+            for leaf in leaves
+            if (ticket := chunk.kept.get(leaf.path)) and chunk.rows
+        ]
+        return sum(size // rows for rows, size in sizes) or super().row_bytes(leaves)
+
+    def pieces(self, leaves: Sequence[Leaf], keep: Filter | None) -> Sequence[Piece]:
+        if self.rows is None or not self.text.seekable:
+            return [Piece(self.rows, self._chunks)]
+        return [Piece(chunk.rows, [chunk]) for chunk in self._chunks]
+
+    def read(self, piece: Piece, leaves: Sequence[Leaf], start: int) -> Iterator[Rows]:
+        if self.rows is None:
+            yield from self._read_unscanned(leaves)
+            return
+        with contextlib.ExitStack() as stack:
+            stream, position = None, 0
+            for chunk in piece.where:
+                if (batch := _recall(chunk, leaves)) is not None:
+                    yield chunk.rows, batch
+                    continue
+                if stream is None:
+                    stream, position = (
+                        stack.enter_context(self.text.stream(chunk.offset)),
+                        chunk.offset,
+                    )
+                stream.skip(chunk.offset - position)
+                position = chunk.offset + chunk.length
+                yield self._parse(chunk.offset, stream.exactly(chunk.length), leaves)
+
+    def _read_unscanned(self, leaves: Sequence[Leaf]) -> Iterator[Rows]:
+        known = {leaf.path for leaf in [*self.leaves, *leaves]}
+        everything = {leaf.path for leaf in self.leaves} <= {leaf.path for leaf in leaves}
+        chunks = self.text.chunks(self._offset, self.cut)
+        for rows, batch in map_ahead(lambda item: self._parse(*item, leaves), chunks, 2):
+            new = [c.leaf for p, c in batch.items() if p not in known and c.leaf.kind != "null"]
+            if new and everything:
+                raise ValueError(
+                    f"column {new[0].name!r} first appears after the rows that infer_rows= "
+                    "covers. Raise that number, or leave the option out."
+                )
+            yield rows, batch
+
+
+def _recall(chunk: _Chunk, leaves: Sequence[Leaf]) -> dict[Path, Any] | None:
+    """The cells that the scan kept, if they are all there and nothing in them is lost."""
+    batch = {}
+    for leaf in leaves:
+        for path in (leaf.path[: n + 1] for n in range(len(leaf.path))):
+            if found := chunk.leaves.get(path):
+                same = found.is_text == leaf.is_text and not found.problem
+                batch[path] = scratch.get(chunk.kept.get(path)) if same else None
+                if batch[path] is None:
+                    return None
+    return batch
+
+
+def borrowed(data: bytes) -> Any:
+    """An Arrow buffer over `data`, which the caller keeps alive while it is parsed.
+
+    Arrow drops its buffers on threads of its own. One that held a Python object could then abort
+    an interpreter that is exiting.
+    """
+    return pyarrow().foreign_buffer(np.frombuffer(data, np.uint8).ctypes.data, len(data))

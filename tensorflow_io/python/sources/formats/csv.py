@@ -1,0 +1,166 @@
+"""CSV, and its relatives with other delimiters."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import dataclasses
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tensorflow_io.python.sources.columns.cells import Cells, batch_of
+from tensorflow_io.python.sources.columns.from_arrow import pyarrow
+from tensorflow_io.python.sources.columns.leaves import Leaf
+from tensorflow_io.python.sources.files.format import Rows
+from tensorflow_io.python.sources.files.inputs import InputFile
+from tensorflow_io.python.sources.files.scanned import ScannedFile, borrowed
+from tensorflow_io.python.sources.files.text import BadLine, last_line_end
+from tensorflow_io.python.sources.formats import csv_dialect
+from tensorflow_io.python.sources.formats.csv_types import NULL_WORDS, Typing, plain_cells
+
+_SAMPLE_BYTES = 64 << 10
+
+
+class CsvFile(ScannedFile):
+    """docs/text-files.md describes the options."""
+
+    def __init__(
+        self,
+        file: InputFile,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        names: Sequence[str] | None = None,
+        skip_rows: int | None = None,
+        decimal: str | None = None,
+        null_values: Sequence[str] | None = None,
+        pad_rows: bool = False,
+        encoding: str | None = None,
+        infer_rows: int | None = None,
+    ) -> None:
+        super().__init__(file, encoding)
+        if decimal not in (None, ".", ","):
+            raise ValueError(f"decimal= is '.' or ',', not {decimal!r}.")
+        if header not in (None, True, False) or type(header) is int:
+            raise ValueError(f"header= is True or False, not {header!r}. See also skip_rows=.")
+        with contextlib.closing(self.text.chunks(0, last_line_end)) as chunks:
+            data = next(chunks, (0, b""))[1]
+        start = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
+        with self.text.locating(0):
+            layout = csv_dialect.sniff(data, start, delimiter, header, skip_rows)
+            self._dialect, self._pad = layout.dialect, pad_rows
+            # Judged with the rows that follow, since a header alone says little of its encoding.
+            recode = self.text.utf8(data) is not data
+        titles = [title.decode("cp1252" if recode else "utf-8") for title in layout.header]
+        if names is not None and len(names) != len(titles):
+            raise ValueError(f"names= has {len(names)} names, but rows have {len(titles)} cells.")
+        self._names = csv_dialect.column_names(names or titles)
+        named = len(titles) if names or header is False else _last_filled(layout.header)
+        self._least_cells = named
+
+        own = (null_values,) if isinstance(null_values, str) else tuple(null_values or ())
+        self._typing = Typing(decimal, decimal is not None, (*NULL_WORDS, *own), own)
+        self._floats: set[str] = set()
+        self._texts: set[str] = set()
+        self._learn(data[layout.offset : layout.offset + _SAMPLE_BYTES])
+        self.scan(layout.offset, infer_rows, [Leaf((name,), "null") for name in self._names])
+        # A delimiter at the end of each line makes a column with no name and no values.
+        self.leaves = [
+            leaf for i, leaf in enumerate(self.leaves) if i < named or leaf.kind != "null"
+        ]
+
+    def _learn(self, data: bytes) -> None:
+        """Finds the decimal mark, and the columns that need no further look at each cell."""
+        try:
+            data = data[: self._dialect.cut(data, len(data) < _SAMPLE_BYTES)]
+            arrays = self._split(self.text.utf8(data), set())
+        except BadLine:
+            return  # The scan will report it, with the line's number.
+        if self._typing.decimal is None:
+            mark = self._typing.shown_mark(arrays.values())
+            if mark is None and self._dialect.delimiter == b";":
+                # Semicolons are what spreadsheets use where the comma marks decimals.
+                mark = "," if re.search(rb"\d,\d", data) else None
+            self._typing = dataclasses.replace(self._typing, decimal=mark)
+        for name, array in arrays.items():
+            kind = self._typing.infer(name, array).leaf.kind
+            if kind == "string":
+                self._texts.add(name)
+            elif kind == "float64":
+                self._floats.add(name)
+
+    def cut(self, data: bytes, final: bool) -> int:
+        return self._dialect.cut(data, final)
+
+    def parse(self, data: bytes, wanted: Sequence[Leaf] | None) -> Rows:
+        targets = None if wanted is None else {leaf.name: leaf for leaf in wanted}
+        texts = self._texts if targets is None else {n for n, x in targets.items() if x.is_text}
+        arrays = self._split(data.rstrip(b"\x1a"), self._floats - texts)
+        columns: list[Cells] = []
+        for name, array in arrays.items():
+            if targets is not None and name not in targets:
+                continue
+            if name in texts:
+                columns.append(self._typing.text(name, array))
+            elif str(array.type) == "double":
+                columns.append(plain_cells(name, array))
+            else:
+                cells = self._typing.infer(name, array, identifiers=targets is None)
+                if cells.leaf.problem and targets is not None:
+                    raise ValueError(f"column {name!r} {cells.leaf.problem}.")
+                columns.append(cells)
+        return len(arrays[self._names[0]]), batch_of(columns)
+
+    def _split(self, data: bytes, floats: set[str]) -> dict[str, Any]:
+        """Each column as an array of strings; those in `floats` as numbers, if they all are."""
+        pa = pyarrow()
+        if (
+            data.strip(b"\r\n")
+            and not self._dialect.spaced
+            and not self._dialect.has_blank_rows(data)
+        ):
+            for attempt in (floats, set()) if floats else (floats,):
+                with contextlib.suppress(pa.ArrowInvalid):
+                    return self._split_tidy(data, attempt)
+        rows, width = [], len(self._names)
+        for record in self._dialect.records(data):
+            cells = record.cells
+            if not record.filled and b'"' not in data[record.start : record.end]:
+                continue
+            short = len(cells) < self._least_cells and not self._pad
+            if short or _last_filled(cells) > width:
+                way = "pass pad_rows=True to read the rest as nulls" if short else "quote the cell"
+                raise BadLine(
+                    data,
+                    record.start,
+                    f"has {len(cells)} cells, not {width}. If the file is whole and delimiter="
+                    f"{self._dialect.delimiter.decode()!r} is right, {way}.",
+                )
+            rows.append(cells[:width] + [b""] * (width - len(cells)))
+        return {
+            name: pa.array([row[index] for row in rows], pa.string())
+            for index, name in enumerate(self._names)
+        }
+
+    def _split_tidy(self, data: bytes, floats: set[str]) -> dict[str, Any]:
+        pa, csv = pyarrow(), pyarrow("csv")
+        table = csv.read_csv(
+            borrowed(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=self._names),
+            csv.ParseOptions(delimiter=self._dialect.delimiter.decode()),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types={n: pa.float64() if n in floats else pa.string() for n in self._names},
+                null_values=self._typing.null_words,
+                decimal_point=self._typing.decimal or ".",
+            ),
+        )
+        return {
+            name: column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            for name, column in zip(self._names, table.columns, strict=True)
+        }
+
+
+def _last_filled(cells: Sequence[bytes]) -> int:
+    """How many cells there are, up to the last that is not blank."""
+    return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)

@@ -1,0 +1,157 @@
+"""Parquet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tensorflow_io.python.sources.base import BLOCK_BYTES, rows_per_block
+from tensorflow_io.python.sources.columns.filters import Filter
+from tensorflow_io.python.sources.columns.from_arrow import leaves_of, pyarrow
+from tensorflow_io.python.sources.columns.leaves import NANOSECONDS, Leaf
+from tensorflow_io.python.sources.files.compression import CUT_SHORT
+from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile, arrow_rows, in_runs
+from tensorflow_io.python.sources.files.inputs import InputFile
+
+# A remote piece up to this size is fetched at once. A larger one streams, through buffers that
+# add up to this.
+_FETCH_BYTES = 32 << 20
+_LOCAL_BUFFER_BYTES = 64 << 10
+_TRIAL_ROWS = 64
+
+
+class ParquetFile(TableFile):
+    def __init__(self, file: InputFile) -> None:
+        super().__init__(file)
+        with file.for_arrow() as source:
+            try:
+                opened = pyarrow("parquet").ParquetFile(source, pre_buffer=False)
+            except pyarrow().ArrowInvalid as error:
+                if "magic bytes" not in str(error) and "file size" not in str(error).lower():
+                    raise
+                raise EOFError(f"it has no Parquet footer: {CUT_SHORT}") from error
+            self._metadata, schema = opened.metadata, opened.schema_arrow
+        self.rows = self._metadata.num_rows
+        self._groups = [self._metadata.row_group(i) for i in range(self._metadata.num_row_groups)]
+        if sum(group.num_rows for group in self._groups) != self.rows:
+            raise EOFError(f"its row groups do not add up to its {self.rows} rows: {CUT_SHORT}")
+
+        # Parquet stores one column for each leaf, in the same order.
+        leaves = leaves_of(schema)
+        stored = [self._metadata.schema.column(i).path for i in range(self._metadata.num_columns)]
+        if len(stored) != len(leaves):
+            raise ValueError("its columns are nested too deeply, or in a way that is not known.")
+        self.leaves = [
+            leaf.but(alias=alias) if leaf.levels else leaf
+            for leaf, alias in zip(leaves, stored, strict=True)
+        ]
+        self._index = {leaf.path: index for index, leaf in enumerate(leaves)}
+
+    def pieces(self, leaves: Sequence[Leaf], keep: Filter | None) -> Sequence[Piece]:
+        columns = self._columns(leaves)
+        sized = [
+            (index, group.num_rows * self._group_row_bytes(group, columns))
+            for index, group in enumerate(self._groups)
+            if group.num_rows and (keep is None or keep.may_match(_Bounds(self, group)))
+        ]
+        return [Piece(sum(self._groups[i].num_rows for i in run), run) for run in in_runs(sized)]
+
+    def row_bytes(self, leaves: Sequence[Leaf]) -> int:
+        if not self.rows:
+            return super().row_bytes(leaves)
+        group = next(group for group in self._groups if group.num_rows)
+        return self._group_row_bytes(group, self._columns(leaves))
+
+    def read(self, piece: Piece, leaves: Sequence[Leaf], start: int) -> Iterator[Rows]:
+        columns = self._columns(leaves)
+        if not columns:
+            step = rows_per_block(super().row_bytes(leaves))
+            rows = piece.rows or 0
+            yield from ((min(step, rows - first), {}) for first in range(0, rows, step))
+            return
+        with self.file.for_arrow() as source:
+            buffer = _LOCAL_BUFFER_BYTES
+            if self.file.remote:
+                spans = [_span(self._groups[i].column(c)) for i in piece.where for c in columns]
+                buffer = max(buffer, _FETCH_BYTES // max(4, len(columns)))
+                if sum(length for _, length in spans) <= _FETCH_BYTES:
+                    source.preload(spans)
+                    buffer = 0
+            opened = pyarrow("parquet").ParquetFile(
+                source,
+                metadata=self._metadata,
+                buffer_size=buffer,
+                pre_buffer=False,
+                page_checksum_verification=True,
+            )
+            yield from arrow_rows(self._batches(opened.reader, piece.where, columns), leaves)
+
+    def _batches(self, reader: Any, groups: list[int], columns: list[int]) -> Iterator[Any]:
+        names = list(dict.fromkeys(self.leaves[column].path[0] for column in columns))
+        size = rows_per_block(self._group_row_bytes(self._groups[groups[0]], columns))
+        # Dictionary encoding hides how long strings are, so a few rows are read first to see.
+        unsure = any(self.leaves[c].is_text or self.leaves[c].ragged_rank for c in columns)
+        first = min(size, _TRIAL_ROWS) if unsure else size
+        for batch in reader.iter_batches(first, groups, columns, use_threads=False):
+            if unsure and len(batch):
+                reader.set_batch_size(
+                    max(1, min(size, BLOCK_BYTES * len(batch) // (batch.nbytes + 1)))
+                )
+            yield batch if batch.schema.names == names else batch.rename_columns(names)
+
+    def _columns(self, leaves: Sequence[Leaf]) -> list[int]:
+        own = self.own(leaves)
+        # Arrow cannot assemble part of a map or of an extension type, so lists are read whole.
+        whole = {leaf.path[0] for leaf in own if leaf.levels}
+        more = [leaf for leaf in self.leaves if leaf.path[0] in whole and leaf.levels]
+        return sorted({self._index[leaf.path] for leaf in own + more})
+
+    def _group_row_bytes(self, group: Any, columns: Sequence[int]) -> int:
+        total = 0
+        for index in columns:
+            leaf, chunk = self.leaves[index], group.column(index)
+            size = max(chunk.num_values, 0) * (8 if leaf.is_text else leaf.but(levels=()).row_bytes)
+            total += size + (max(chunk.total_uncompressed_size, 0) if leaf.is_text else 0)
+        return max(1, total // group.num_rows)
+
+
+class _Bounds:
+    """A row group's statistics, as values of the leaf that is asked about."""
+
+    def __init__(self, file: ParquetFile, group: Any) -> None:
+        self._file, self._group = file, group
+
+    def __call__(self, leaf: Leaf) -> tuple[Any, Any] | None:
+        index = self._file._index.get(leaf.path)
+        if index is None:
+            return None
+        own, stats = self._file.leaves[index], self._group.column(index).statistics
+        if stats is None or not stats.has_min_max or own.is_text != leaf.is_text:
+            return None
+        raw, logical = (stats.min_raw, stats.max_raw), stats.logical_type.type
+        if own.is_text:
+            return raw if stats.physical_type == "BYTE_ARRAY" else None
+        if own.unit:
+            if logical not in ("DATE", "TIME", "TIMESTAMP") or own.kind == "date[ms]":
+                return None
+            stored = "D" if logical == "DATE" else _unit(stats.logical_type)
+            if stored != own.unit or not leaf.unit:
+                return None
+            scale = NANOSECONDS[own.unit] // NANOSECONDS[leaf.unit]
+            return raw[0] * scale, raw[1] * scale
+        narrowed = leaf.dtype != own.dtype and leaf.dtype in ("float16", "float32")
+        if logical == "DECIMAL" or narrowed or not isinstance(stats.min, int | float):
+            return None
+        return (stats.min, stats.max) if stats.min <= stats.max else None
+
+
+def _unit(logical: Any) -> str | None:
+    units = {"milliseconds": "ms", "microseconds": "us", "nanoseconds": "ns"}
+    return next((unit for name, unit in units.items() if name in logical.to_json()), None)
+
+
+def _span(chunk: Any) -> tuple[int, int]:
+    start = chunk.data_page_offset
+    if chunk.has_dictionary_page and 0 < chunk.dictionary_page_offset < start:
+        start = chunk.dictionary_page_offset
+    return start, chunk.total_compressed_size
