@@ -46,7 +46,7 @@ def test_cut_short(tmp_path, good, kind, share):
         tfio.audio.decode(path.read_bytes())
 
 
-@pytest.mark.parametrize("kind", ["flac", "ogg", "opus", "mp3"])
+@pytest.mark.parametrize("kind", ["flac", "ogg", "opus", "mp3", "m4a", "webm"])
 def test_a_hole_in_the_middle(tmp_path, good, kind):
     data, path = good[kind], tmp_path / f"hole.{kind}"
     middle = len(data) // 2

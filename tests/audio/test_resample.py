@@ -4,6 +4,7 @@ import tensorflow as tf
 
 import tensorflow_io as tfio
 from tests.audio.media import assert_close, sweep
+from tests.support.processes import run_python
 
 resample = tfio.audio.resample
 RATES = [(44100, 16000), (48000, 16000), (16000, 44100), (8000, 16000), (44101, 16000), (3, 2)]
@@ -84,6 +85,20 @@ def test_gradient(rate_in, rate_out, shape):
 
     for function in gradient, tf.function(gradient):
         assert_close(function(tf.ones(shape)), (jacobian @ weights).reshape(shape), 1e-4)
+
+
+def test_a_loaded_model_has_the_gradient_after_a_bare_import(tmp_path):
+    model = tf.Module()
+    model.halve = tf.function(lambda x: resample(x, 2, 1), input_signature=[tf.TensorSpec([900])])
+    tf.saved_model.save(model, tmp_path)
+    code = """
+        import sys, tensorflow as tf, tensorflow_io
+        samples = tf.Variable(tf.ones(900))
+        with tf.GradientTape() as tape:
+            result = tf.saved_model.load(sys.argv[1]).halve(samples)
+        print(float(tape.gradient(result, samples)[450]))
+    """
+    assert float(run_python(code, tmp_path)) == pytest.approx(0.5, abs=1e-4)
 
 
 @pytest.mark.parametrize("rates", [(0, 1), (1, -2), (1.5, 2), (1, 10**6), (tf.constant(0), 5)])

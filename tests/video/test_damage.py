@@ -46,6 +46,15 @@ def test_a_hole_in_the_middle(tmp_path, name):
     refused(tmp_path / name, "damaged")
 
 
+def test_a_lost_cluster(tmp_path):
+    """Every frame that is left decodes, so only the container shows the loss."""
+    path = write_video(tmp_path / "a.mkv", "-c:v mjpeg -cluster_time_limit 200")
+    data = path.read_bytes()
+    at = data.rindex(b"\x1f\x43\xb6\x75", 0, len(data) * 3 // 4)
+    path.write_bytes(data[:at] + bytes(4) + data[at + 4 :])
+    refused(path, "damaged")
+
+
 def test_a_missing_file(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"gone\.mp4"):
         tfio.IODataset.from_ffmpeg(tmp_path / "gone.mp4", "v:0")

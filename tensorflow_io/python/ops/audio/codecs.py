@@ -7,12 +7,13 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops import bridge, errors, library, workers
-from tensorflow_io.python.ops.audio.samples import positive_tensor, stored_dtype, unit
+from tensorflow_io.python.ops.audio.samples import as_written, positive_tensor, stored_dtype, unit
 from tensorflow_io.python.ops.rows import is_symbolic
 
 _AS_IN_FILE = -1
 
 
+@as_written
 def decode(
     contents: Any, rate: Any = None, channels: Any = None, name: str | None = None
 ) -> tuple[tf.Tensor, tf.Tensor]:
@@ -40,6 +41,7 @@ def decode(
     return samples, found_rate
 
 
+@as_written
 def decode_wav(
     input: Any, shape: Any = None, dtype: Any = None, name: str | None = None
 ) -> tf.Tensor:
@@ -64,6 +66,7 @@ def decode_wav(
     return _checked(samples, shape)
 
 
+@as_written
 def decode_flac(
     input: Any, shape: Any = None, dtype: Any = None, name: str | None = None
 ) -> tf.Tensor:
@@ -71,51 +74,61 @@ def decode_flac(
     return decode_wav(input, shape, dtype, name)
 
 
+@as_written
 def decode_vorbis(input: Any, shape: Any = None, name: str | None = None) -> tf.Tensor:
     """Decodes Ogg Vorbis to float32 `[samples, channels]`. `shape` is a check; -1 is any size."""
     return _checked(decode(input, name=name)[0], shape)
 
 
+@as_written
 def decode_opus(input: Any, shape: Any = None, name: str | None = None) -> tf.Tensor:
     """Decodes Ogg Opus, like `decode_vorbis`. `decode` also gives the rate."""
     return decode_vorbis(input, shape, name)
 
 
+@as_written
 def decode_mp3(input: Any, shape: Any = None, name: str | None = None) -> tf.Tensor:
     """Decodes MP3, like `decode_vorbis`, without the padding that its gapless tag states."""
     return decode_vorbis(input, shape, name)
 
 
+@as_written
 def decode_aac(input: Any, shape: Any = None, name: str | None = None) -> tf.Tensor:
     """Decodes AAC, in MP4 or bare, like `decode_vorbis`. It runs in Python, through PyAV."""
     return decode_vorbis(input, shape, name)
 
 
+@as_written
 def encode_wav(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
     """Encodes `[samples, channels]` without loss. int32 takes 24 bits, if those hold it."""
     return _encode("wav", input, rate, name)
 
 
+@as_written
 def encode_flac(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
     """Encodes `[samples, channels]`. int32 keeps its top 24 bits, and floats become 24 bits."""
     return _encode("flac", input, rate, name)
 
 
+@as_written
 def encode_vorbis(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
     """Encodes `[samples, channels]` as Ogg Vorbis."""
     return _encode("vorbis", input, rate, name)
 
 
+@as_written
 def encode_opus(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
     """Encodes `[samples, channels]` as Ogg Opus, at 8, 12, 16, 24 or 48 kHz."""
     return _encode("opus", input, rate, name)
 
 
+@as_written
 def encode_mp3(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
     """Encodes `[samples, 1 or 2]` as gapless MP3, which decodes to the same length."""
     return _encode("mp3", input, rate, name)
 
 
+@as_written
 def encode_aac(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
     """Encodes `[samples, channels]` as AAC in MP4. It runs in Python, through PyAV."""
     arguments = [unit(_samples(input)), positive_tensor(rate, "rate")]

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.audio.samples import centred, silence
+from tensorflow_io.python.ops.audio.samples import as_written, centred, silence
 
 _CURVES: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
     "linear": lambda x: x,
@@ -17,6 +17,7 @@ _CURVES: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
 }
 
 
+@as_written
 def trim(input: Any, axis: Any, epsilon: Any, name: str | None = None) -> tf.Tensor:
     """Where the sound starts and stops, taking magnitudes up to `epsilon` for silence.
 
@@ -31,6 +32,7 @@ def trim(input: Any, axis: Any, epsilon: Any, name: str | None = None) -> tf.Ten
         return _from_end(tf.stack([start, stop], -1), axis)
 
 
+@as_written
 def split(input: Any, axis: Any, epsilon: Any, name: str | None = None) -> tf.Tensor:
     """The runs of samples whose magnitude is above `epsilon`.
 
@@ -45,6 +47,7 @@ def split(input: Any, axis: Any, epsilon: Any, name: str | None = None) -> tf.Te
         return _from_end(tf.stack([edges[..., ::2], edges[..., 1::2]], -1), axis, 2)
 
 
+@as_written
 def remix(input: Any, axis: Any, indices: Any, name: str | None = None) -> tf.Tensor:
     """Keeps the samples that lie inside any interval, in their original order.
 
@@ -76,6 +79,7 @@ def remix(input: Any, axis: Any, indices: Any, name: str | None = None) -> tf.Te
         return _from_end(_compact(values, tf.reshape(inside, shape), padding), axis)
 
 
+@as_written
 def fade(
     input: Any, fade_in: Any, fade_out: Any, mode: str, name: str | None = None, *, axis: Any = 0
 ) -> tf.Tensor:

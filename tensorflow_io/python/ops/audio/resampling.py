@@ -7,9 +7,10 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops import errors, library
-from tensorflow_io.python.ops.audio.samples import centred, positive_tensor, silence
+from tensorflow_io.python.ops.audio.samples import as_written, centred, positive_tensor, silence
 
 
+@as_written
 def resample(input: Any, rate_in: Any, rate_out: Any, name: str | None = None) -> tf.Tensor:
     """Resamples with no delay, and with aliasing over 90 dB down. It has a gradient.
 

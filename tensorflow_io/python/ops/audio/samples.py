@@ -12,6 +12,9 @@ from tensorflow_io.python.ops.rows import is_symbolic
 #: What files store.
 DTYPES = (tf.uint8, tf.int16, tf.int32, tf.float32, tf.float64)
 
+#: For ops, which branch on no tensor. AutoGraph would take a tenth of a second to convert each.
+as_written = tf.autograph.experimental.do_not_convert
+
 
 def stored_dtype(dtype: Any) -> tf.DType:
     dtype = tf.as_dtype(dtype)

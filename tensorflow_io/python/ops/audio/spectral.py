@@ -8,12 +8,13 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops import library
-from tensorflow_io.python.ops.audio.samples import centred
+from tensorflow_io.python.ops.audio.samples import as_written, centred
 
 _DECIBELS_PER_LOG = 10 / math.log(10)
 _KERNEL_SIZES = {1 << bits for bits in range(2, 17)}
 
 
+@as_written
 def spectrogram(
     input: Any, nfft: Any, window: Any, stride: Any, name: str | None = None
 ) -> tf.Tensor:
@@ -66,6 +67,7 @@ def _gradient(op: tf.Operation, upstream: tf.Tensor) -> tf.Tensor:
     return tape.gradient(result, samples, upstream)
 
 
+@as_written
 def inverse_spectrogram(
     spectrogram: Any, nfft: Any, window: Any, stride: Any, iterations: Any = 30
 ) -> tf.Tensor:
@@ -93,6 +95,7 @@ def inverse_spectrogram(
     return audio * tf.math.divide_no_nan(*peaks)[..., None]
 
 
+@as_written
 def melscale(
     input: Any, rate: Any, mels: Any, fmin: Any, fmax: Any, name: str | None = None
 ) -> tf.Tensor:
@@ -106,6 +109,7 @@ def melscale(
         return tf.tensordot(magnitude, weights, 1)
 
 
+@as_written
 def dbscale(
     input: Any,
     top_db: Any,
@@ -140,12 +144,14 @@ def dbscale(
         return tf.maximum(result, floor)
 
 
+@as_written
 def freq_mask(input: Any, param: Any, name: str | None = None) -> tf.Tensor:
     """Zeroes a random band of under `param` bins in each example of `[..., time, freq]`."""
     with tf.name_scope(name or "freq_mask"):
         return _mask(input, param, -1)
 
 
+@as_written
 def time_mask(input: Any, param: Any, name: str | None = None) -> tf.Tensor:
     """Zeroes a random run of under `param` frames in each example of `[..., time, freq]`."""
     with tf.name_scope(name or "time_mask"):

@@ -13,6 +13,7 @@ from typing import IO, Any
 from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources.errors import blaming
+from tensorflow_io.python.sources.media import matroska
 
 KINDS = {"v": "video", "a": "audio", "s": "subtitle"}
 
@@ -81,7 +82,17 @@ class _Nameless:
     """A file with no name, so that FFmpeg goes by its content and not its extension."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self.read, self.tell, self._seek = file.read, file.tell, file.seek
+        self._read, self.tell, self._seek = file.read, file.tell, file.seek
+        is_matroska = file.read(4) == matroska.MAGIC
+        self._walker = matroska.Walker(file.seek(0, os.SEEK_END)) if is_matroska else None
+        file.seek(0)
+
+    def read(self, size: int) -> bytes:
+        data = self._read(size)
+        if self._walker and (fault := self._walker.feed(self.tell() - len(data), data)):
+            # PyAV keeps this, and raises it from the call that led here.
+            raise damaged(fault)
+        return data
 
     def seek(self, offset: int, whence: int) -> int:
         try:
@@ -171,8 +182,6 @@ def _check_whole(file: IO[bytes]) -> None:
     claimed = 0
     if head[4:8] == b"ftyp":
         claimed = _end_of_boxes(file, size)
-    elif head.startswith(b"\x1a\x45\xdf\xa3"):
-        claimed = _end_of_segment(head)
     elif head.startswith((b"RIFF", b"FORM")):
         claimed = int.from_bytes(head[4:8], "little" if head.startswith(b"R") else "big")
         # Written to a pipe, the size is a placeholder of about 2 or 4 GiB.
@@ -197,14 +206,3 @@ def _end_of_boxes(file: IO[bytes], size: int) -> int:
         if end >= size:
             break
     return end
-
-
-def _end_of_segment(head: bytes) -> int:
-    """Matroska's one segment has a size whose leading zeros count its bytes; all ones: unknown."""
-    at = head.find(b"\x18\x53\x80\x67") + 4
-    if not 4 < at < len(head):
-        return 0
-    width = 9 - head[at].bit_length()
-    unknown = (1 << 7 * width) - 1
-    length = int.from_bytes(head[at : at + width], "big") & unknown
-    return 0 if length == unknown else at + width + length

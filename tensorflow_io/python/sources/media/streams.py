@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -82,11 +83,17 @@ class SubtitleStream(Source):
             stream = containers.find_stream(container, self._stream)
             for packet in containers.packets_of(container, stream):
                 for cue in packet.decode() if packet.size else ():
-                    if not hasattr(cue, "dialogue"):
+                    if not hasattr(cue, "ass"):
                         raise NotImplementedError(
                             f"its subtitles {self._stream!r} are pictures. Choose a text stream."
                         )
-                    yield cue.dialogue
+                    yield _plain_text(cue.ass)
+
+
+def _plain_text(event: bytes) -> bytes:
+    """The ninth field of an ASS event, less its styles. PyAV 16's `dialogue` takes only ASCII."""
+    text = re.sub(rb"(?<!\\)\{\\[^}]*\}", b"", event.split(b",", 8)[-1])
+    return re.sub(rb"\\[Nn]", b"\n", text).replace(rb"\h", b" ")
 
 
 def first_frame(container: Any, stream: str) -> Any:
