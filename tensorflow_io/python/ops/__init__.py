@@ -25,3 +25,5 @@ if [int(number) for number in re.findall(r"\d+", _found)[:2]] < [2, 16]:
 
 importlib.import_module(f"{__name__}.library")
 importlib.import_module(f"{__name__}.file_systems")
+# A loaded model may need a gradient though its program never names `tfio.audio`.
+importlib.import_module(f"{__name__}.audio.resampling")
