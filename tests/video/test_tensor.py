@@ -1,5 +1,6 @@
 """VideoIOTensor, judged by the ffmpeg program."""
 
+import io
 import struct
 
 import numpy as np
@@ -8,6 +9,7 @@ import tensorflow as tf
 
 import tensorflow_io as tfio
 from tensorflow_io.experimental.ffmpeg import decode_video
+from tensorflow_io.python.sources.media import containers
 from tests.audio.media import assert_close, ffmpeg
 from tests.support.http_server import HttpServer
 from tests.video.media import H264, assert_frames, read_video, write_video
@@ -27,12 +29,12 @@ def want(path):
     return read_video(path)
 
 
-def check(path, want, tolerance=2.0):
+def check(path, want):
     """From start to end, and then every frame on its own, out of order."""
     video = VideoIOTensor(path)
     assert video.shape == want.shape
     whole = np.stack(list(tfio.IODataset.from_ffmpeg(path, "v:0")))
-    assert_frames(whole, want, tolerance)
+    assert_frames(whole, want)
     assert_close(video.to_tensor(), whole)
     for number in np.random.default_rng(0).permutation(len(want)):
         assert_close(video[number], whole[number])
@@ -46,7 +48,7 @@ def check(path, want, tolerance=2.0):
         ("open-gop.mp4", f"{H264} -x264-params open-gop=1:scenecut=0:b-adapt=0"),
         ("open-gop.ts", f"{H264} -x264-params open-gop=1:scenecut=0:b-adapt=0"),
         ("fragments.mp4", f"{H264} -movflags frag_keyframe+empty_moov"),
-        ("interlaced.mp4", f"{H264} -flags +ildct+ilme"),
+        ("interlaced.mp4", f"{H264} -flags +ildct+ilme -pix_fmt yuv444p"),
         ("bt709.mp4", f"{H264} -colorspace bt709"),
         ("full-range.webm", "-c:v libvpx-vp9 -g 12 -deadline realtime -color_range pc"),
         ("hevc.mp4", "-c:v libx265 -preset ultrafast -g 12 -x265-params log-level=none"),
@@ -59,8 +61,7 @@ def check(path, want, tolerance=2.0):
 )
 def test_every_frame_is_exact(tmp_path, name, options):
     path = write_video(tmp_path / name, options)
-    # Newer releases of FFmpeg spread the colours of each field on its own.
-    video = check(path, read_video(path), 7 if name == "interlaced.mp4" else 2)
+    video = check(path, read_video(path))
     assert_close(video.timestamps, np.arange(60) / 25, 1e-3)
 
 
@@ -153,6 +154,20 @@ def test_a_url(path, want):
         video = VideoIOTensor(server.url("a.mp4") + "?X-Amz-Signature=hush")
         assert_frames(video[::-13], want[::-13])
         assert b"hush" not in video.to_dataset()._as_serialized_graph().numpy()
+
+
+def test_a_failed_read_is_not_taken_for_the_end(tmp_path, monkeypatch):
+    path = write_video(tmp_path / "a.ts", "-c:v mpeg2video -g 1 -q:v 1", frames=400)
+
+    class Failing(io.BytesIO):
+        def read(self, size):
+            if 0.6 < self.tell() / path.stat().st_size < 0.7:
+                raise ConnectionError("the line dropped")
+            return super().read(size)
+
+    monkeypatch.setattr(containers.Media, "_file", lambda _: Failing(path.read_bytes()))
+    with pytest.raises(tf.errors.OpError, match=r"a\.ts.*line dropped"):
+        list(tfio.IODataset.from_ffmpeg(path, "v:0").batch(500))
 
 
 def test_a_file_that_changes_after_opening(tmp_path):

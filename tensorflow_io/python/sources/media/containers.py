@@ -48,20 +48,21 @@ class Media:
     def open(self, extra: str = "video", hwaccel: str | None = None) -> Iterator[Any]:
         """The PyAV container. Any failure inside the block is made to name the file."""
         av = require("av", extra)
+        # Looked up now: an idle reader is closed at exit, when modules have been emptied.
+        ffmpeg_error = av.FFmpegError
         device = None if hwaccel is None else accelerator(hwaccel)
-        with blaming(self.name), self._file() as file:
-            _check_whole(file)
+        with blaming(self.name), self._file() as file, _Feed(file) as feed:
             try:
                 # A playlist opens its entries through a protocol, and "none" is not one.
                 options = {"protocol_whitelist": "none"}
                 container = av.open(
-                    _Nameless(file),
+                    feed,
                     "r",
                     container_options=options,
                     metadata_errors="replace",
                     hwaccel=device,
                 )
-            except av.FFmpegError as error:
+            except ffmpeg_error as error:
                 raise ValueError(
                     f"it is not audio or video that FFmpeg can open ({error.strerror}). Check "
                     "that it is the right file, and whole."
@@ -69,7 +70,7 @@ class Media:
             with container:
                 try:
                     yield container
-                except av.FFmpegError as error:
+                except ffmpeg_error as error:
                     raise damaged(f'FFmpeg reports "{error.strerror}"') from error
 
     def _file(self) -> IO[bytes]:
@@ -78,21 +79,37 @@ class Media:
         return storage.open(self.url, "rb", version=self.version)
 
 
-class _Nameless:
-    """A file with no name, so that FFmpeg goes by its content and not its extension."""
+class _Feed:
+    """A file as FFmpeg gets it. It has no name, so only its content tells its format.
+
+    Demuxers take a failed read for the end, or skip past it. So the failure is kept, the file ends
+    there, and leaving the block raises it.
+    """
 
     def __init__(self, file: IO[bytes]) -> None:
+        _check_whole(file)
         self._read, self.tell, self._seek = file.read, file.tell, file.seek
         is_matroska = file.read(4) == matroska.MAGIC
         self._walker = matroska.Walker(file.seek(0, os.SEEK_END)) if is_matroska else None
+        self._failure: Exception | None = None
         file.seek(0)
 
+    def __enter__(self) -> _Feed:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: Any) -> None:
+        if self._failure and (kind is None or issubclass(kind, Exception)):
+            raise self._failure
+
     def read(self, size: int) -> bytes:
-        data = self._read(size)
-        if self._walker and (fault := self._walker.feed(self.tell() - len(data), data)):
-            # PyAV keeps this, and raises it from the call that led here.
-            raise damaged(fault)
-        return data
+        try:
+            data = b"" if self._failure else self._read(size)
+            if self._walker and (fault := self._walker.feed(self.tell() - len(data), data)):
+                raise damaged(fault)
+            return data
+        except Exception as error:
+            self._failure = error
+            return b""
 
     def seek(self, offset: int, whence: int) -> int:
         try:
