@@ -9,7 +9,9 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_io as tfio
+from tensorflow_io import arrow
 from tests.support.http_server import HttpServer
+from tests.support.processes import run_python
 from tests.support.stores import s3, s3_proxy  # noqa: F401
 from tests.tables.helpers import (
     EVERY,
@@ -237,6 +239,57 @@ def test_traced_file_names(tmp_path, suffix):
     )
     assert dataset.element_spec["id"].dtype == tf.int32
     assert columns(dataset) == table(0, 60)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "factory"),
+    [
+        ("parquet", "parquet"),
+        ("csv", "csv"),
+        ("jsonl", "json"),
+        ("orc", "orc"),
+        ("arrow", "feather"),
+        ("npz", "numpy_file"),
+    ],
+)
+def test_tensors_eager_and_traced(tmp_path, suffix, factory):
+    path = str(TABLES[suffix](tmp_path / f"a.{suffix}", table()))
+    open_tensor = getattr(tfio.IOTensor, f"from_{factory}")
+    assert columns(open_tensor(path).to_dataset()) == table()
+    assert columns(open_tensor(path, filter="id > 27")("s").to_dataset()) == ["é28", "é29"]
+
+    @tf.function
+    def load(name, start):
+        return open_tensor(name, columns={"id": tf.int64, "x": tf.float32})("x")[start:-1]
+
+    assert load(tf.constant(path), tf.constant(27)).numpy().tolist() == [27.5, 28.5]
+
+
+def test_formats_that_need_no_types_when_traced(tmp_path):
+    factories = tfio.experimental.IODataset
+    readers = {
+        "mdb": factories.from_lmdb,
+        "pcap": factories.from_pcap,
+        "libsvm": lambda name: factories.from_libsvm(name, 8).map(lambda x, y: (x.values, y)),
+        "arrow": lambda name: arrow.ArrowFeatherDataset(name, (0,), (tf.int64,), batch_mode="auto"),
+    }
+    for suffix, reader in readers.items():
+        path = str(EVERY[suffix](tmp_path / f"a.{suffix}", table()))
+        assert rows(tf.data.Dataset.from_tensors(path).flat_map(reader)) == rows(reader(path)) != []
+    look_up = tf.function(lambda name, key: tfio.IOTensor.from_lmdb(name)[key])
+    assert look_up(tf.constant(str(tmp_path / "a.mdb")), tf.constant("0003")) == [b"vvv"]
+
+
+def test_formats_that_need_no_pyarrow(tmp_path):
+    code = """
+        import sys
+        sys.modules["pyarrow"] = None
+        from tensorflow_io.python.sources.files.table import FileTable
+        print([len(next(FileTable(path).read(0, 0))[0]) for path in sys.argv[1:]])
+    """
+    suffixes = ["h5", "npz", "mdb", "pcap", "libsvm", "tar", "zip", "tfrecord"]
+    paths = [EVERY[suffix](tmp_path / f"a.{suffix}", table()) for suffix in suffixes]
+    assert run_python(code, *paths).strip() == str([30] * len(paths))
 
 
 def test_a_traced_name_needs_types(tmp_path):

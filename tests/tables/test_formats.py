@@ -231,6 +231,9 @@ def test_numpy_files(tmp_path):
         lambda name: load(name, (tf.TensorSpec([3, 4], tf.int16), tf.string))
     )
     assert rows(traced)[1] == (grid[1].tolist(), "b")
+    for words in ([b"", b"ab", b"c"], [b"a\0b", b""]):
+        np.save(tmp_path / f"{len(words)}.npy", words)
+        assert columns(load(tmp_path / f"{len(words)}.npy")) == {"": plain(words)}
     np.save(tmp_path / "b.npy", big := np.arange(1_500_000))
     assert rows(load(tmp_path / "b.npy").skip(len(big) - 1)) == [{"": len(big) - 1}]
     np.save(tmp_path / "c.npy", np.array([(1, "NaT")], [("n", "u1"), ("t", "M8[s]")]))

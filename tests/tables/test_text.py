@@ -121,6 +121,14 @@ def test_csv_types(save):
     assert read(save("0,1\n5,6\n")) == {"0": [5], "1": [6]}
 
 
+def test_a_stray_word_among_numbers_is_pointed_out(save):
+    path = save("a,b\n#DIV/0!,-999\n\u22121.5,1\n2,2\n3,3\n")
+    with pytest.warns(UserWarning, match="'a' is mostly numbers, but holds '#DIV/0!'"):
+        assert read(path)["a"][0] == "#DIV/0!"
+    found = read(path, null_values=["#DIV/0!", "-999"], fill={"b": 7})
+    assert found == {"a": [None, -1.5, 2, 3], "b": [7, 1, 2, 3]}
+
+
 def test_an_integer_column_turns_float_a_million_rows_in(save):
     path = save("a,b\n" + "1,10\n" * 1_000_000 + "2.5,007\n")
     dataset = tfio.read(path)

@@ -61,6 +61,14 @@ class TableFactories(PlannedDataset):
         return cls(*elements.labelled(filename, "csv", columns, label, **kwargs))
 
     @classmethod
+    def from_feather(
+        cls: type[Self], filename: Any, columns: Any = None, *, label: Any = None, **kwargs: Any
+    ) -> Self:
+        """As `tfio.read(filename, "arrow", ...)`: a dict with str keys for each row."""
+        kwargs.pop("name", None)
+        return cls(*elements.labelled(filename, "arrow", columns, label, **kwargs))
+
+    @classmethod
     def from_json(
         cls: type[Self], filename: Any, columns: Any = None, mode: str | None = None, **kwargs: Any
     ) -> Self:

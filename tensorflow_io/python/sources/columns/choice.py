@@ -45,12 +45,19 @@ def choose(
     for leaf in [leaf for _, leaf in chosen] or leaves:
         if leaf.problem:
             raise refuse(leaf)
+        if leaf.note:
+            warnings.warn(
+                f"{name}: column {leaf.name!r} {leaf.note}, so it reads as text. To accept that, "
+                f"pass dtypes={{{leaf.name!r}: tf.string}}.",
+                stacklevel=1,
+            )
     if not chosen:
         raise ValueError("there are no columns to read.")
     return leaves, chosen
 
 
 def _with_dtype(leaf: Leaf, dtype: str) -> Leaf:
+    leaf = leaf.but(note="")
     if leaf.blocking:
         # Each file's values are then converted on their own, or refused by the file's name.
         return leaf.but(kind=dtype, problem="", blocking=False)

@@ -44,8 +44,21 @@ def cells_of_array(array: np.ndarray, leaf: Leaf, depth: int) -> Cells:
         values = np.concatenate([np.zeros(0, leaf.dtype), *lists]).astype(leaf.dtype)
         return Cells(leaf, values, [*splits, splits_of([len(each) for each in lists])])
     if leaf.is_text:
-        return Cells(leaf, Strings.of(array.ravel().tolist(), array.shape))
+        return Cells(leaf, _strings(array))
     if leaf.unit:
         nulls = np.isnat(array)
         return Cells.of(leaf, np.where(nulls, 0, array.astype(np.int64)), nulls)
     return Cells(leaf, array.astype(leaf.dtype, copy=False))
+
+
+def _strings(array: np.ndarray) -> Strings:
+    if array.dtype.kind == "S" and array.size and array.itemsize < 256:
+        codes = np.ascontiguousarray(array).view(np.uint8).ravel()
+        used = codes != 0
+        # Zeros are only padding unless one comes before another byte of the same string.
+        resumes = used[1:] > used[:-1]
+        resumes[array.itemsize - 1 :: array.itemsize] = False
+        if not resumes.any():
+            lengths = np.einsum("ij->i", used.view(np.uint8).reshape(-1, array.itemsize))
+            return Strings(codes[used], splits_of(lengths), array.shape)
+    return Strings.of(array.ravel().tolist(), array.shape)

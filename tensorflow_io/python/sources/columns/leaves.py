@@ -41,6 +41,8 @@ class Leaf:
     #: Why it cannot be read. Unless `blocking`, it is then left out of "all columns".
     problem: str = ""
     blocking: bool = False
+    #: Why it reads as text, if that may surprise.
+    note: str = ""
 
     @property
     def name(self) -> str:
@@ -135,7 +137,7 @@ def _common(a: Leaf, b: Leaf, untyped: bool) -> Leaf | None:
     else:
         return None
     kind = _common_kind(a, b) or ("string" if untyped else None)
-    return None if kind is None else a.but(kind=kind, levels=levels)
+    return None if kind is None else a.but(kind=kind, levels=levels, note=a.note or b.note)
 
 
 def _common_kind(a: Leaf, b: Leaf) -> str | None:

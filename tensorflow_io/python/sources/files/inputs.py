@@ -5,15 +5,14 @@ from __future__ import annotations
 import bisect
 import contextlib
 import dataclasses
-import functools
 import io
 import os
 import posixpath
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar, cast
 
 from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
@@ -23,11 +22,23 @@ from tensorflow_io.python.sources.files.compression import CUT_SHORT
 from tensorflow_io.python.storage import cache
 from tensorflow_io.python.storage.workers import map_ahead
 
+T = TypeVar("T")
+
 HEAD_BYTES = 4096
 _STEP_BYTES = 8 << 20
 # Fetching a gap this small costs less than another request.
 _GAP_BYTES = 8 << 10
 _REQUESTS = 8
+
+
+def _cached(compute: Callable[[Any], T]) -> T:
+    """As `functools.cached_property`, whose lock before Python 3.12 is shared by every file."""
+
+    def get(self: Any) -> T:
+        known, key = self.__dict__, f"{compute.__name__} value"
+        return known[key] if key in known else known.setdefault(key, compute(self))
+
+    return cast(T, property(get, doc=compute.__doc__))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +49,7 @@ class InputFile:
     #: The name of the file inside the zip archive at `url`, if it is one.
     member: str | None = None
 
-    @functools.cached_property
+    @_cached
     def name(self) -> str:
         return storage.redact(self.url) + ("" if self.member is None else f"/{self.member}")
 
@@ -53,7 +64,7 @@ class InputFile:
         stem, suffix = posixpath.splitext(path.lower())
         return posixpath.splitext(stem)[1] if suffix in compression.SUFFIXES else suffix
 
-    @functools.cached_property
+    @_cached
     def codec(self) -> str | None:
         return compression.detect(self._stored_head)
 
@@ -62,7 +73,7 @@ class InputFile:
         """Whether the bytes are stored as they are, so that a stream can start anywhere."""
         return self.member is None and self.codec is None
 
-    @functools.cached_property
+    @_cached
     def head(self) -> bytes:
         """The first bytes of the content."""
         if self.codec is None:
@@ -70,7 +81,7 @@ class InputFile:
         with self.stream() as stream:
             return stream.read(HEAD_BYTES)
 
-    @functools.cached_property
+    @_cached
     def _stored_head(self) -> bytes:
         if self.member is None:
             return bytes(self._range(0, min(HEAD_BYTES, self.size)))
@@ -120,12 +131,15 @@ class InputFile:
         return os.pread(self._unpacked.fileno(), length, start)
 
     def _stored(self, stack: contextlib.ExitStack) -> Any:
+        known = self.__dict__.get("_stored_head value", b"")
+        if self.member is None and 0 < len(known) == self.size:
+            return io.BytesIO(known)
         file = stack.enter_context(self._open())
         if self.member is None:
             return file
         return stack.enter_context(stack.enter_context(open_zip(file)).open(self.member))
 
-    @functools.cached_property
+    @_cached
     def _unpacked(self) -> Any:
         """A nameless copy, which the system removes however this process ends."""
         file = tempfile.TemporaryFile()  # noqa: SIM115

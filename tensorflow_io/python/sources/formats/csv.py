@@ -83,10 +83,10 @@ class CsvFile(ScannedFile):
                 mark = "," if re.search(rb"\d,\d", data) else None
             self._typing = dataclasses.replace(self._typing, decimal=mark)
         for name, array in arrays.items():
-            kind = self._typing.infer(name, array).leaf.kind
-            if kind == "string":
+            leaf = self._typing.infer(name, array).leaf
+            if leaf.kind == "string" and not leaf.note:
                 self._texts.add(name)
-            elif kind == "float64":
+            elif leaf.kind == "float64":
                 self._floats.add(name)
 
     def cut(self, data: bytes, final: bool) -> int:

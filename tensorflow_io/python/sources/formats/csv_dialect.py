@@ -129,7 +129,8 @@ def sniff(
         rows = (row for row in dialect.records(data, start) if row.filled)
         return list(itertools.islice(rows, _SAMPLE_ROWS))
 
-    samples = {dialect: first_rows(dialect) for dialect in map(Dialect, candidates)}
+    likely = [each for each in candidates if each == b"," or each in data] or candidates
+    samples = {dialect: first_rows(dialect) for dialect in map(Dialect, likely)}
     dialect = max(samples, key=lambda each: _agreement(samples[each]))
     if not _agreement(samples[dialect]) and len(candidates) > 1:
         dialect = Dialect(b",")

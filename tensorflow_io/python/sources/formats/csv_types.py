@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from tensorflow_io.python.sources.base import Strings
 from tensorflow_io.python.sources.columns.cells import Cells
 from tensorflow_io.python.sources.columns.from_arrow import cells_of, pyarrow
 from tensorflow_io.python.sources.columns.leaves import Leaf, unreadable
+from tensorflow_io.python.sources.columns.to_arrow import strings_array
 
 #: Nulls in a column of numbers or bools. In one of text, only an empty cell is.
 NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "None", "\\N")
@@ -45,24 +47,29 @@ class Typing:
         cells = plain_cells(name, array)
         nulls = np.diff(cells.values.offsets) == 0
         if self.null_texts:
-            nulls |= _is_in(array, self.null_texts).to_numpy(zero_copy_only=False)
-            cells = plain_cells(name, _without(array, pyarrow().array(nulls)))
+            marked = _is_in(array, self.null_texts)
+            nulls |= plain_cells(name, marked).values
+            cells = plain_cells(name, _without(array, marked))
         return Cells.of(cells.leaf, cells.values, nulls)
 
     def infer(self, name: str, array: Any, identifiers: bool = True) -> Cells:
         """With `identifiers`, digits that a number would not keep as written stay text."""
-        if (integers := _plain_integers(name, array)) is not None:
+        if not self.null_texts and (integers := _plain_integers(name, array)) is not None:
             return integers
         pa, compute = pyarrow(), pyarrow("compute")
         words = self._words(array)
         if words.null_count == len(words):
             return Cells.nulls(Leaf((name,), "null"), len(words))
-        if not _COULD_BE_TYPED.match(words.drop_null()[0].as_py()):
+        first = words.drop_null()[:3].to_pylist()
+        if not any(map(_COULD_BE_TYPED.match, first)):
             return self.text(name, array)
         if _all_match(words, _BOOL):
-            return plain_cells(name, compute.equal(compute.utf8_lower(words), "true"))
+            return plain_cells(name, compute.match_substring_regex(words, "^[tT]"))
         marks = self._marks(words)
-        if not marks or (identifiers and _any_match(words, r"^[-+]?0\d")):
+        if not marks:
+            cells = self.text(name, array)
+            return cells.but(leaf=cells.leaf.but(note=_stray_text(words)))
+        if identifiers and _any_match(words, r"^[-+]?0\d"):
             return self.text(name, array)
         mark = self.decimal if self.decimal in marks else marks[0]
         if self.decimal is None and len(marks) == 2 and _any_match(words, ","):
@@ -84,18 +91,23 @@ class Typing:
     def shown_mark(self, arrays: Iterable[Any]) -> str | None:
         """The decimal mark, if some columns can be read with only one and they agree."""
         found = set()
-        for words in map(self._words, arrays):
+        for words in map(self._words, filter(_has_marks, arrays)):
             if words.null_count < len(words) and len(marks := self._marks(words)) == 1:
                 found.add(marks[0])
         return found.pop() if len(found) == 1 else None
 
     def _words(self, array: Any) -> Any:
-        words = pyarrow("compute").utf8_trim_whitespace(array)
+        compute = pyarrow("compute")
+        words = compute.replace_substring(compute.utf8_trim_whitespace(array), "\u2212", "-")
         return _without(words, _is_in(words, self.null_words))
 
     def _marks(self, words: Any) -> list[str]:
         marks = [self.decimal] if self.strict and self.decimal else ".,"
         return [mark for mark in marks if _all_match(words, _NUMBER[mark])]
+
+
+def _has_marks(array: Any) -> bool:
+    return bool(re.search(rb"\d[.,]\d", array.buffers()[2] or b""))
 
 
 def plain_cells(name: str, array: Any) -> Cells:
@@ -120,12 +132,24 @@ def _plain_integers(name: str, array: Any) -> Cells | None:
         return None
 
 
+def _stray_text(words: Any) -> str:
+    """A note for a column that a few cells, such as a unit or #DIV/0!, keep from being numbers."""
+    compute = pyarrow("compute")
+    others = words.filter(
+        compute.invert(compute.match_substring_regex(words, "|".join(_NUMBER.values())))
+    )
+    if not len(others) or 3 * len(others) > len(words) - words.null_count:
+        return ""
+    return f"is mostly numbers, but holds {others[0].as_py()!r:.40} (null_values= can name that)"
+
+
 def _is_in(array: Any, words: Iterable[str]) -> Any:
-    return pyarrow("compute").is_in(array, pyarrow().array(words, array.type))
+    # Not by pyarrow.array, which takes half a second to import pandas.
+    return pyarrow("compute").is_in(array, strings_array(Strings.of(words)).cast(array.type))
 
 
 def _without(array: Any, nulls: Any) -> Any:
-    return pyarrow("compute").if_else(nulls, pyarrow().scalar(None, array.type), array)
+    return pyarrow("compute").if_else(nulls, pyarrow().nulls(1, array.type)[0], array)
 
 
 def _all_match(words: Any, pattern: str) -> bool:
