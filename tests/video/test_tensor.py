@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import tensorflow_io as tfio
 from tensorflow_io.experimental.ffmpeg import decode_video
-from tensorflow_io.python.sources.media import containers
+from tensorflow_io.python.sources.media import containers, frames
 from tests.audio.media import assert_close, ffmpeg
 from tests.support.http_server import HttpServer
 from tests.video.media import H264, assert_frames, read_video, write_video
@@ -147,6 +147,21 @@ def test_in_a_parallel_map(path, want):
     for number, (pair, one) in zip(numbers, picks, strict=True):
         assert_frames(pair, want[number : number + 2])
         assert_frames(one, want[number])
+
+
+def test_frames_asked_for_slightly_out_of_order_are_decoded_once(tmp_path, monkeypatch):
+    video = VideoIOTensor(write_video(tmp_path / "a.mp4", f"{H264} -g 99 -sc_threshold 0"))
+    decoded, decode = [], frames.decode
+
+    def counting(*arguments):
+        for frame in decode(*arguments):
+            decoded.append(frame.pts)
+            yield frame
+
+    monkeypatch.setattr(frames, "decode", counting)
+    order = [number ^ 3 for number in range(60)]
+    assert_frames([video[number] for number in order], read_video(tmp_path / "a.mp4")[order])
+    assert len(decoded) == 60
 
 
 def test_a_url(path, want):

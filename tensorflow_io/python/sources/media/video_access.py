@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import dataclasses
 import itertools
 import os
 import threading
@@ -39,6 +40,9 @@ class _Decoder:
         self.key = index, hwaccel
         self._index, self._hwaccel = index, hwaccel
         self._files = contextlib.ExitStack()
+        #: The last frames that were passed over, with their numbers. Parallel calls arrive slightly out
+        #: of order, and going back for one would mean decoding from its keyframe.
+        self._passed: collections.deque[Any] = collections.deque(maxlen=_SEEK_FRAMES)
         self._restart()
 
     def close(self) -> None:
@@ -52,31 +56,41 @@ class _Decoder:
             self._files.__exit__(type(error), error, error.__traceback__)
             raise
 
-    def _frame(self, number: int) -> Any:
-        stamps = self._index.stamps
-        if stamps is None:
-            if number < self.next:
-                self._restart()
-            frame = next(itertools.islice(self._frames, number - self.next, None), None)
-        else:
-            stamp = stamps[number]
-            if number < self.next or self._index.start_for(number) > self.next + _SEEK_FRAMES:
-                self._seek(self._index.key_before(number), stamp)
-            frame = next((each for each in self._frames if (each.pts or 0) >= stamp), None)
-        if frame is None or (stamps is not None and frame.pts != stamps[number]):
-            raise containers.damaged(f"frame {number} does not decode")
-        self.next = number + 1
-        return frame
+    def lead(self, number: int) -> tuple[bool, int]:
+        """Sorts decoders so that the last reaches a frame soonest."""
+        return self.next <= number or self._kept(number) is not None, self.next
 
-    def _seek(self, key: int, stamp: int) -> None:
+    def _kept(self, number: int) -> Any:
+        return next((frame for kept, frame in self._passed if kept == number), None)
+
+    def _frame(self, number: int) -> Any:
+        if (frame := self._kept(number)) is not None:
+            return frame
+        stamps = self._index.stamps
+        if number < self.next or self._index.start_for(number) > self.next + _SEEK_FRAMES:
+            self._seek(number)
+        for frame in self._frames:
+            found = self.next if stamps is None else int(stamps.searchsorted(frame.pts or 0))
+            self.next = found + 1
+            if stamps is not None and (found == len(stamps) or stamps[found] != frame.pts):
+                self.next = found
+            elif found == number:
+                return frame
+            else:
+                self._passed.append((found, frame))
+            if self.next > number:
+                break
+        raise containers.damaged(f"frame {number} does not decode")
+
+    def _seek(self, number: int) -> None:
         """Some containers land after the place asked for, so each try goes further back."""
-        back = 1
-        while key >= 0:
+        key, back, stamps = self._index.key_before(number), 1, self._index.stamps
+        while stamps is not None and key >= 0:
             with contextlib.suppress(OSError, ValueError, EOFError):
                 self._container.seek(int(self._index.keys[key]), stream=self._stream)
                 self._frames = frames.decode(self._container, self._stream)
                 first = next(self._frames, None)
-                if first is not None and first.pts is not None and first.pts <= stamp:
+                if first is not None and first.pts is not None and first.pts <= stamps[number]:
                     self._frames = itertools.chain([first], self._frames)
                     return
             key, back = key - back, 2 * back
@@ -90,10 +104,25 @@ class _Decoder:
         self.next = 0
 
 
+@dataclasses.dataclass(eq=False)
+class _Read:
+    index: VideoIndex
+    first: int
+    last: int
+    running: bool = False
+
+    def waits_for(self, other: _Read) -> bool:
+        """Whether the other will leave a decoder that has our first frame, or is on the way."""
+        if other.index is not self.index:
+            return False
+        just_ahead = other.running and self.first < other.last <= self.first + _SEEK_FRAMES
+        return just_ahead or self.index.start_for(self.first) <= other.last < self.first
+
+
 class _Cache:
     def __init__(self) -> None:
         self.lock = threading.Condition()
-        self.reads: list[tuple[VideoIndex, int, int]] = []
+        self.reads: list[_Read] = []
         self.indexes: collections.OrderedDict[Any, VideoIndex] = collections.OrderedDict()
         self.indexed_frames = 0
         self.decoders: list[_Decoder] = []
@@ -126,18 +155,14 @@ def indexes_of(urls: Sequence[str]) -> Iterator[VideoIndex]:
 
 @contextlib.contextmanager
 def _turn(index: VideoIndex, first: int, last: int) -> Iterator[None]:
-    """Waits for reads that will leave a decoder on the way to frame `first`.
-
-    tf.data asks for consecutive clips at once, and two decoders would each decode both.
-    """
-    cache, read, start = _caches[-1], (index, first, last), index.start_for(first)
+    """tf.data asks for consecutive clips at once, and two decoders would each decode both."""
+    cache, read = _caches[-1], _Read(index, first, last)
     with cache.lock:
         cache.reads.append(read)
     try:
         with cache.lock:
-            cache.lock.wait_for(
-                lambda: not any(it is index and start <= end < first for it, _, end in cache.reads)
-            )
+            cache.lock.wait_for(lambda: not any(map(read.waits_for, cache.reads)))
+            read.running = True
         yield
     finally:
         with cache.lock:
@@ -150,7 +175,7 @@ def _borrow(index: VideoIndex, hwaccel: str | None, first: int) -> Iterator[_Dec
     cache = _caches[-1]
     with cache.lock:
         usable = [each for each in cache.decoders if each.key == (index, hwaccel)]
-        decoder = max(usable, key=lambda each: (each.next <= first, each.next), default=None)
+        decoder = max(usable, key=lambda each: each.lead(first), default=None)
         if decoder:
             cache.decoders.remove(decoder)
     decoder = decoder or _Decoder(index, hwaccel)
