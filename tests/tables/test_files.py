@@ -103,7 +103,7 @@ def test_bad_file_is_named_or_skipped(tmp_path, suffix, kind):
     assert found[-30:] == rows(tfio.read(good))
 
 
-@pytest.mark.parametrize("suffix", [s for s in EVERY if s != "h5"])
+@pytest.mark.parametrize("suffix", EVERY)
 def test_scattered_damage_is_an_error_or_rows(tmp_path, suffix):
     """A crash or a hang is what this looks for, and an error that does not name the file."""
     data = EVERY[suffix](tmp_path / f"a.{suffix}", table()).read_bytes()

@@ -209,6 +209,15 @@ def test_hdf5_datasets(kinds):
     h5py.File(kinds, "w").close()  # Nothing holds the file.
 
 
+def test_hdf5_heap_that_would_loop_for_ever(tmp_path):
+    data = bytearray(helpers.write_hdf5(tmp_path / "a.h5", {"s": ["a", "b"]}).read_bytes())
+    start = data.index(b"GCOL") + 16
+    data[start : start + 16] = bytes(16)
+    (tmp_path / "b.h5").write_bytes(data)
+    with pytest.raises(ValueError, match=r"b\.h5.*damaged"):
+        tfio.read(tmp_path / "b.h5")
+
+
 def test_hdf5_in_a_graph(kinds):
     @tf.function
     def load(name, start):
@@ -228,7 +237,7 @@ def test_numpy_files(tmp_path):
     np.savez_compressed(tmp_path / "a.npz", np.asfortranarray(grid), np.array(["é", "b"]))
     assert columns(load(tmp_path / "a.npz")) == (grid.tolist(), ["é", "b"])
     traced = tf.data.Dataset.from_tensors(str(tmp_path / "a.npz")).flat_map(
-        lambda name: load(name, (tf.TensorSpec([3, 4], tf.int16), tf.string))
+        lambda name: load(name, (tf.TensorSpec([None, 3, 4], tf.int16), tf.string))
     )
     assert rows(traced)[1] == (grid[1].tolist(), "b")
     for words in ([b"", b"ab", b"c"], [b"a\0b", b""]):

@@ -118,6 +118,10 @@ def test_csv_types(save):
     options = {"dtypes": {"a": tf.int32, "b": tf.string}, "null_values": ["-"]}
     assert read(path, **options) == {"a": [7], "b": ["1.50"], "c": [None]}
     assert rows(tfio.read(save("a,b\n"))) == []
+    found = read(save("ip,box,x\n192.168.100.200,100 200,1.234\n"))
+    assert found == {"ip": ["192.168.100.200"], "box": ["100 200"], "x": [1.234]}
+    assert read(save("Report, 2024\n\na,b\n1,x\n2,y\n")) == {"a": [1, 2], "b": ["x", "y"]}
+    assert read(save("a,b\n\nNA,x\n2.5,y\n")) == {"a": [None, 2.5], "b": ["x", "y"]}
     assert read(save("0,1\n5,6\n")) == {"0": [5], "1": [6]}
 
 
@@ -183,7 +187,7 @@ def test_row_size_is_limited(save, small_chunks, monkeypatch):
 def test_csv_tensor(save):
     table = tfio.IOTensor.from_csv(save("a,b,c\n1,x,0.5\n,,1.5\n3,z,\n"))
     assert table.columns == ["a", "b", "c"]
-    assert table.spec[0] == tf.TensorSpec([3], tf.int64)
+    assert (table.spec[0].shape, table.spec[0].dtype, table.spec[0].name) == ([3], tf.int64, "a")
     assert (table("c").shape, plain(table("c")[-2:])) == (tf.TensorShape([3]), [1.5, None])
     assert (
         plain(table.isnull("a").to_tensor()) == plain(table.isnull("b")[:]) == [False, True, False]
@@ -255,8 +259,9 @@ def test_json_keys_that_are_data_stay_text(save):
         ('[{"a":1}]\n{"a":2}', "line 2 "),
         ('{"a":' + "[" * 100_000 + "]" * 100_000 + "}", "nested more than 64"),
         (" \n", "no JSON"),
+        ('{"a": {"0": 1, "1": 2}}', "orient='records'"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_json(save, content, message):
     with pytest.raises(ValueError, match=rf"\.json.*{message}"):

@@ -64,6 +64,8 @@ def _count(batches: Iterable[Any]) -> int:
 
 
 def _tensorflow() -> Any:
+    import h5py  # noqa: F401
+    import pyarrow.compute
     import pyarrow.csv
     import pyarrow.orc
     import pyarrow.parquet  # noqa: F401
@@ -190,7 +192,7 @@ CASES = [
             Contender("Hugging Face to_tf_dataset", hugging_face),
             Contender("Grain", grain_parquet),
         ],
-        max_rounds=3,
+        max_rounds=2,
     ),
     Case(
         "Parquet with shuffle(10_000) and a map",
@@ -198,7 +200,7 @@ CASES = [
             Contender("from_parquet", shuffled),
             Contender("tensorflow-io 0.37.1", shuffled, old=True, goal=8),
         ],
-        max_rounds=3,
+        max_rounds=1,
     ),
     Case(
         "CSV",

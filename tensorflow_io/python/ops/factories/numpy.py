@@ -10,7 +10,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.factories.tables import open_format
 from tensorflow_io.python.ops.rows import TensorRows
-from tensorflow_io.python.ops.tables.opening import name_of
+from tensorflow_io.python.ops.tables.opening import dtype_of, name_of
 
 
 class NumpyFactories(PlannedDataset):
@@ -34,7 +34,7 @@ class NumpyFactories(PlannedDataset):
         Args:
             filename: A path, URL or string tensor.
             spec: Which arrays to read, as a tuple (for `arr_0`, `arr_1`, ...) or a dict of
-                `tf.DType` or `tf.TensorSpec` of one row. Needed if `filename` is a traced tensor.
+                `tf.DType` or `tf.TensorSpec`, for its dtype. Needed if `filename` is traced.
             **kwargs: `filter`, `dtypes` and `on_bad_file`, as for `tfio.read`.
 
         Returns:
@@ -44,6 +44,8 @@ class NumpyFactories(PlannedDataset):
         columns = spec
         if spec is not None and not isinstance(spec, Mapping):
             columns = _by_position(tf.nest.flatten(spec))
+        # Programs give the shape of a row or of the whole array, so neither can be relied on.
+        columns = columns and {name: dtype_of(each) for name, each in columns.items()}
         only = name_of(next(iter(columns))) if columns and len(columns) == 1 else ""
         table = open_format(filename, "numpy", columns, kwargs, array_name=only)
         keys = list(dict.fromkeys(path[0] for path in table.paths))

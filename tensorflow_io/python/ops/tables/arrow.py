@@ -256,7 +256,7 @@ class ArrowStreamDataset(_Options, stages.Wrapper):
         names = tf.convert_to_tensor(endpoints, tf.string)
         dataset = tf.data.Dataset.from_tensors(names).flat_map(receive)
         if not self._batch_size and batch_mode != "auto":
-            dataset = dataset.unbatch()
+            dataset = dataset.flat_map(_one_by_one)
         stages.Wrapper.__init__(self, dataset, stages.variant_of(dataset), dataset.element_spec)
 
     @classmethod
@@ -343,6 +343,12 @@ def _described(schema: Any, columns: Any) -> tuple[Any, Any, Any]:
     leaves = [named(leaves_of(schema), position)[0][1] for position in positions]
     types = tuple(tf.as_dtype(leaf.dtype) for leaf in leaves)
     return positions, types, tuple(tf.TensorShape(leaf.levels) for leaf in leaves)
+
+
+def _one_by_one(*batch: tf.Tensor) -> tf.data.Dataset:
+    # Dataset.unbatch crashes TensorFlow 2.16 on a row with no values.
+    rows = tf.data.Dataset.range(tf.shape(batch[0], tf.int64)[0])
+    return rows.map(lambda row: tuple(column[row] for column in batch))
 
 
 def _dense(batch: Any) -> tf.Tensor:

@@ -39,8 +39,13 @@ class ContainerIOTensor:
     @property
     def spec(self) -> tuple[Any, ...]:
         """The type of each member."""
-        specs = self._specs
-        return tuple(self(key).spec if specs is None else specs[key] for key in self._members)
+        specs = self._specs or {key: self(key).spec for key in self._members}
+        return tuple(
+            tf.TensorSpec.from_spec(spec, key)
+            if isinstance(spec := specs[key], tf.TensorSpec) and isinstance(key, str)
+            else spec
+            for key in self._members
+        )
 
     def __call__(self, key: Any) -> Any:
         key = self._key(key)

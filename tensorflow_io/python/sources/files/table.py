@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -127,7 +128,10 @@ class FileTable(Source):
             )
         self.block_rows = rows_per_block(self.row_bytes)
         first = self.files[0].file
-        self.parts_ahead = _SMALL_FILES_AHEAD if first.remote and first.size < BLOCK_BYTES else 2
+        # Each part that is started holds its buffers until it ends.
+        short = (self._parts[0][1].rows or math.inf) <= 2 * self.block_rows
+        small = first.remote and first.size < BLOCK_BYTES
+        self.parts_ahead = _SMALL_FILES_AHEAD if small else 2 if short else 1
 
     def _count(self, part: int) -> int:
         with blaming(self.part_name(part)):

@@ -114,14 +114,13 @@ class CsvFile(ScannedFile):
     def _split(self, data: bytes, floats: set[str]) -> dict[str, Any]:
         """Each column as an array of strings; those in `floats` as numbers, if they all are."""
         pa = pyarrow()
-        if (
-            data.strip(b"\r\n")
-            and not self._dialect.spaced
-            and not self._dialect.has_blank_rows(data)
-        ):
+        if data and not self._dialect.spaced:
             for attempt in (floats, set()) if floats else (floats,):
                 with contextlib.suppress(pa.ArrowInvalid):
-                    return self._split_tidy(data, attempt)
+                    arrays = self._split_tidy(data, attempt)
+                    full = any(not arrays[name].null_count for name in attempt)
+                    if full or not self._dialect.has_blank_rows(data):
+                        return arrays
         rows, width = [], len(self._names)
         for record in self._dialect.records(data):
             cells = record.cells

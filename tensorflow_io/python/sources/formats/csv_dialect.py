@@ -13,6 +13,7 @@ import numpy as np
 
 from tensorflow_io.python.sources.columns.from_arrow import distinct_names
 from tensorflow_io.python.sources.files.text import BadLine, last_line_end
+from tensorflow_io.python.sources.formats.csv_types import NULL_WORDS
 
 # In a tie the earlier wins: commas are common inside the cells of the others.
 _DELIMITERS = (b"\t", b";", b",", b"|")
@@ -186,6 +187,10 @@ def _title_rows(data: bytes, rows: Sequence[Record]) -> int:
 
     top = next(index for index, row in enumerate(rows) if not is_title(row))
     gaps = [i for i in range(1, min(len(rows) - 1, 10)) if rows[i].start > rows[i - 1].end]
+    # A title that has as many cells as the table shows only by the blank row below it.
+    for gap in gaps[:1]:
+        if gap > top and gap + 1 not in gaps and _heads_numbers(rows[gap], rows[gap + 1 :]):
+            return gap
     if not top:
         return 0
     header, below = rows[top], rows[top + 1 :]
@@ -204,12 +209,24 @@ def _title_rows(data: bytes, rows: Sequence[Record]) -> int:
     )
 
 
-def _looks_like_data(first: Record, below: Sequence[Record]) -> bool:
-    numeric = []
+def _above_numbers(first: Record, below: Sequence[Record]) -> list[bytes]:
+    """The cells of a row that have nothing but numbers below them."""
+    found = []
     for index, cell in enumerate(first.cells):
         values = [v for row in below for v in row.cells[index : index + 1] if v.strip()]
         if cell.strip() and values and all(map(_NUMBER.fullmatch, values)):
-            numeric.append(cell.strip())
+            found.append(cell.strip())
+    return found
+
+
+def _heads_numbers(row: Record, below: Sequence[Record]) -> bool:
+    values = {word.encode().lower() for word in (*NULL_WORDS, "nan", "inf", "-")}
+    is_data = any(_NUMBER.fullmatch(cell) or cell.strip().lower() in values for cell in row.cells)
+    return not is_data and bool(_above_numbers(row, below))
+
+
+def _looks_like_data(first: Record, below: Sequence[Record]) -> bool:
+    numeric = _above_numbers(first, below)
     if not numeric or not all(map(_NUMBER.fullmatch, numeric)):
         return False
     # pandas numbers its columns from 0, and years make a header too.

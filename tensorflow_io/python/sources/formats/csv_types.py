@@ -21,13 +21,13 @@ NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "None", "\
 
 _EXPONENT = r"([eE][-+]?\d+)?"
 _SPECIAL = r"[-+]?(?i:nan|inf|infinity)"
-_SPACES = " '\u00a0\u202f\u2019"
+_SPACES = "'\u00a0\u202f\u2019"
 _NUMBER = {
     mark: (
         rf"^([-+]?((\d+|[1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
         rf"{_EXPONENT}|{_SPECIAL})$"
     )
-    for mark, other in (".,", ",.")
+    for mark, other in ((".", ","), (",", ". "))
 }
 _BOOL = r"^(?i:true|false)$"
 _COULD_BE_TYPED = re.compile("|".join([*_NUMBER.values(), _BOOL]))
@@ -92,7 +92,8 @@ class Typing:
         """The decimal mark, if some columns can be read with only one and they agree."""
         found = set()
         for words in map(self._words, filter(_has_marks, arrays)):
-            if words.null_count < len(words) and len(marks := self._marks(words)) == 1:
+            marks = [mark for mark in ".," if _all_match(words, _NUMBER[mark])]
+            if len(marks) == 1 and _any_match(words, f"[{marks[0]}]"):
                 found.add(marks[0])
         return found.pop() if len(found) == 1 else None
 
@@ -102,7 +103,10 @@ class Typing:
         return _without(words, _is_in(words, self.null_words))
 
     def _marks(self, words: Any) -> list[str]:
-        marks = [self.decimal] if self.strict and self.decimal else ".,"
+        marks = [self.decimal] if self.strict and self.decimal else ["."]
+        # With no comma in sight, 192.168.100.200 and "100 200" are not numbers in groups.
+        if not self.strict and (self.decimal == "," or _any_match(words, ",")):
+            marks.append(",")
         return [mark for mark in marks if _all_match(words, _NUMBER[mark])]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ from tensorflow_io.python.sources.files.format import Piece, Rows
 from tensorflow_io.python.sources.files.inputs import InputFile
 
 _MAX_ALIGNED_BYTES = 4 * BLOCK_BYTES
+_HEAP_OBJECT = struct.Struct("<H6xQ")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,6 +29,8 @@ class _Dataset:
     shape: tuple[int, ...]
     chunk_rows: int
     row_bytes: int
+    #: Whether its values vary in length, and so lie in heaps.
+    in_heaps: bool
 
 
 class Hdf5File(ArraysFile):
@@ -49,9 +53,9 @@ class Hdf5File(ArraysFile):
                     raise ValueError(
                         f"it has no dataset '/{'/'.join(path)}'. It has {known!r:.2000}."
                     )
-                self._add(path, node, datasets is not None)
+                self._add(root, path, node, datasets is not None)
 
-    def _add(self, path: Path, node: Any, scalars: bool) -> None:
+    def _add(self, root: Any, path: Path, node: Any, scalars: bool) -> None:
         try:
             shape, dtype = node.shape, node.dtype
         except (TypeError, ValueError) as error:
@@ -65,12 +69,16 @@ class Hdf5File(ArraysFile):
             return
         leaves = leaves_of_dtype(dtype, path, shape[1:])
         size = math.prod(shape[1:]) * dtype.itemsize
+        # A link to another file is followed only by HDF5's own means.
+        in_heaps = dtype.hasobject and node.file == root and not node.is_virtual
+        in_heaps = in_heaps and root.id.get_create_plist().get_sizes()[1] == 8
         if dtype.hasobject and shape and shape[0] and size < BLOCK_BYTES and not leaves[0].problem:
             # Only the values can tell how long they are.
-            sample = node[: min(8, shape[0])]
+            with self.file.seekable() as source, self._open(source, in_heaps) as checked:
+                sample = (checked["/".join(path)] if in_heaps else node)[: min(8, shape[0])]
             columns = [cells_of_array(sample, x, len(path)).values for x in leaves if not x.problem]
             size += sum(memoryview(each.data).nbytes for each in columns) // len(sample)
-        self.datasets[path] = _Dataset(shape, node.chunks[0] if node.chunks else 1, size)
+        self.datasets[path] = _Dataset(shape, node.chunks[0] if node.chunks else 1, size, in_heaps)
         if not all(leaf.problem for leaf in leaves):
             self.readable.append(path)
         self.add_array(path, shape[0] if shape else 1 if scalars else None, leaves)
@@ -83,11 +91,12 @@ class Hdf5File(ArraysFile):
 
     def read(self, piece: Piece, leaves: Sequence[Leaf], start: int) -> Iterator[Rows]:
         rows, step = piece.rows or 0, self._block_rows(leaves)
+        in_heaps = any(self.datasets[path].in_heaps for path in self.arrays_of(leaves))
         with self.file.seekable() as source:
             for first in range(start, rows, step):
                 batch: dict[Path, Any] = {}
                 # Opened for each block: while HDF5 holds a file, this process cannot write to it.
-                with self._open(source) as root:
+                with self._open(source, in_heaps) as root:
                     for path, own in self.arrays_of(leaves).items():
                         array = _rows_of(root["/".join(path)], first, step)
                         batch |= {x.path: cells_of_array(array, x, len(path)) for x in own}
@@ -101,10 +110,11 @@ class Hdf5File(ArraysFile):
             return max(1, _MAX_ALIGNED_BYTES // size)
         return max(1, rows_per_block(size) // chunk) * chunk
 
-    def _open(self, source: Any) -> Any:
+    def _open(self, source: Any, in_heaps: bool = False) -> Any:
+        # By name if local, which is faster and lets links to other files work.
+        target = _CheckedHeaps(source) if in_heaps else self.file.local_path() or source
         try:
-            # By name if local, which is faster and lets links to other files work.
-            return require("h5py", "hdf5").File(self.file.local_path() or source, "r")
+            return require("h5py", "hdf5").File(target, "r")
         except OSError as error:
             if "signature" in str(error):
                 raise ValueError(
@@ -113,6 +123,34 @@ class Hdf5File(ArraysFile):
             if "truncated" in str(error):
                 raise EOFError(CUT_SHORT) from error
             raise
+
+
+class _CheckedHeaps:
+    """A file whose heaps are walked before HDF5 sees them: it loops for ever on some damage.
+
+    heap:    "GCOL", version, 3 spare bytes, size u64, objects
+    object:  index u16, 6 bytes, size u64, data padded to 8 bytes. Index 0 is the free space, and
+             its size counts its header.
+    """
+
+    def __init__(self, file: Any) -> None:
+        self._file, self.seek, self.tell, self.read = file, file.seek, file.tell, file.read
+
+    def readinto(self, buffer: Any) -> int:
+        start, count = self._file.tell(), self._file.readinto(buffer)
+        head = bytes(memoryview(buffer)[:16])
+        size = int.from_bytes(head[8:], "little")
+        if head.startswith(b"GCOL\x01\0\0\0") and size <= self._file.seek(0, 2) - start:
+            self._file.seek(start)
+            heap, place = self._file.read(size), 16
+            while place + 16 <= size:
+                index, length = _HEAP_OBJECT.unpack_from(heap, place)
+                step = 16 + length + -length % 8 if index else length
+                if not 16 <= step <= size - place:
+                    raise EOFError(CUT_SHORT)
+                place += step
+        self._file.seek(start + count)
+        return count
 
 
 def path_of(name: str) -> Path:

@@ -25,6 +25,7 @@ MAX_KEYS = 10_000
 _MAX_CELLS = 1 << 25
 _SPACE = b" \t\r\n\x1a"
 _INT64_END = 1 << 63
+_AS_RECORDS = "Save one object for each row; in pandas, with orient='records'."
 
 
 class JsonFile(ScannedFile):
@@ -40,6 +41,10 @@ class JsonFile(ScannedFile):
         self.scan(opening.end(), infer_rows)
         if self.rows == 0 and not self._in_array:
             raise ValueError("the file holds no JSON. Download or write it again.")
+        paths = [leaf.path for leaf in self.leaves]
+        numbered = all(path[1:] and path[1].isdecimal() for path in paths)
+        if self.rows == 1 and not self._in_array and paths[1:] and numbered:
+            raise ValueError(f"it holds columns of numbered values, not rows. {_AS_RECORDS}")
 
     def cut(self, data: bytes, final: bool) -> int:
         outline = Outline(data)
@@ -68,10 +73,7 @@ class JsonFile(ScannedFile):
         records = [_load(data, start, end) for start, end in spans]
         array = _array(records, (), texts)
         if not pyarrow().types.is_struct(array.type):
-            raise ValueError(
-                "its objects have too many different keys to be rows. Save one object for each "
-                "row; in pandas, with orient='records'."
-            )
+            raise ValueError(f"its objects have too many different keys to be rows. {_AS_RECORDS}")
         return rows, cells_of(pyarrow().RecordBatch.from_struct_array(array))
 
     def _as_lines(self, data: bytes, outline: Outline) -> bytes:

@@ -77,14 +77,16 @@ class ParquetFile(TableFile):
                 if sum(length for _, length in spans) <= _FETCH_BYTES:
                     source.preload(spans)
                     buffer = 0
-            opened = pyarrow("parquet").ParquetFile(
+            # Arrow's own allocator keeps what is freed, apart for each thread that has read.
+            reader = pyarrow("parquet").ParquetReader(pyarrow().system_memory_pool())
+            reader.open(
                 source,
                 metadata=self._metadata,
                 buffer_size=buffer,
                 pre_buffer=False,
                 page_checksum_verification=True,
             )
-            yield from arrow_rows(self._batches(opened.reader, piece.where, columns), leaves)
+            yield from arrow_rows(self._batches(reader, piece.where, columns), leaves)
 
     def _batches(self, reader: Any, groups: list[int], columns: list[int]) -> Iterator[Any]:
         names = list(dict.fromkeys(self.leaves[column].path[0] for column in columns))
