@@ -40,8 +40,8 @@ class _Decoder:
         self.key = index, hwaccel
         self._index, self._hwaccel = index, hwaccel
         self._files = contextlib.ExitStack()
-        #: The last frames that were passed over, with their numbers. Parallel calls arrive slightly out
-        #: of order, and going back for one would mean decoding from its keyframe.
+        #: The last frames that were passed over, with their numbers. Parallel calls arrive a little
+        #: out of order, and going back for one would mean decoding from its keyframe.
         self._passed: collections.deque[Any] = collections.deque(maxlen=_SEEK_FRAMES)
         self._restart()
 
