@@ -5,6 +5,7 @@ Buffers are read directly: that copies nothing, and pyarrow's own conversions im
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,6 +22,7 @@ _FLOATS = {"halffloat": "float16", "float": "float32", "double": "float64"}
 _MAX_INT64_DIGITS = 18
 
 
+@functools.cache
 def pyarrow(module: str = "") -> Any:
     return require(f"pyarrow.{module}" if module else "pyarrow", "arrow")
 

@@ -26,8 +26,13 @@ _RECORD = Leaf(("record",), "binary")
 KINDS = {"bytes_list": "binary", "float_list": "float32", "int64_list": "int64"}
 
 
+@functools.cache
+def _crc32c() -> Any:
+    return require("google_crc32c", "tfrecord").value
+
+
 def checksum(data: bytes) -> bytes:
-    crc = require("google_crc32c", "tfrecord").value(data)
+    crc = _crc32c()(data)
     return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
