@@ -142,6 +142,18 @@ void Context::SetOutput(int index, Array array) {
   status_.ThrowIfFailed();
 }
 
+void Context::ShareOutput(int index, const Dims& dims, const char* data,
+                          std::shared_ptr<const void> owner) {
+  using Owner = std::shared_ptr<const void>;
+  const TF_DataType dtype = output_type(index);
+  const Tensor tensor(TF_NewTensor(
+      dtype, dims.data(), dims.size(), const_cast<char*>(data), ElementCount(dims) * SizeOf(dtype),
+      [](void*, size_t, void* held) { delete static_cast<Owner*>(held); },
+      new Owner(std::move(owner))));
+  TF_SetOutput(raw_, index, tensor.get(), status_.get());
+  status_.ThrowIfFailed();
+}
+
 Shapes::Shapes(TF_ShapeInferenceContext* raw) : raw_(raw) {
   TF_ShapeInferenceContextSetUnknownShape(raw_, status_.get());
   status_.ThrowIfFailed();

@@ -89,6 +89,9 @@ class Context {
   Tensor Allocate(int index, const Dims& dims);
   // Throws if the dtype is not the one that the node declares.
   void SetOutput(int index, Array array);
+  // Makes `data` the output with no copy. TensorFlow never writes to memory that it does not own.
+  void ShareOutput(int index, const Dims& dims, const char* data,
+                   std::shared_ptr<const void> owner);
 
  private:
   TF_OpKernelContext* raw_;

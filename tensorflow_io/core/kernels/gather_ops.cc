@@ -37,6 +37,9 @@ class GatherKernel {
     const Tensor ids = context.Input(1, "ids", 1);
     const auto table = OpenTable(context.StringInput(0, "spec"));
     const Selection selection = table->Select(ids.data<int64_t>(), ids.size(), read_ahead_);
+    if (const Array* whole = WholeBlock(selection.slices, columns, table->name())) {
+      return context.ShareOutput(0, whole->dims, whole->data.data(), selection.blocks[0]);
+    }
     int output = 0;
     Gather(selection.slices, columns, table->name(),
            [&](const Dims& dims) { return context.Allocate(output++, dims).data<void>(); });

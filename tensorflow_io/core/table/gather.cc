@@ -82,6 +82,16 @@ void GatherBytes(const std::vector<Slice>& slices, size_t index, size_t row_byte
 
 }  // namespace
 
+const Array* WholeBlock(const std::vector<Slice>& slices, const std::vector<ColumnSpec>& columns,
+                        const std::string& name) {
+  if (slices.size() != 1 || columns.size() != 1) return nullptr;
+  const Block& block = *slices[0].block;
+  if (slices[0].rows != block.rows || block.columns.size() != 1) return nullptr;
+  if (columns[0].ragged_rank || columns[0].dtype == TF_STRING) return nullptr;
+  InnerShape(slices, 0, columns[0], name);
+  return &block.columns[0].values;
+}
+
 void Gather(const std::vector<Slice>& slices, const std::vector<ColumnSpec>& columns,
             const std::string& name, const Allocator& allocate) {
   for (const Slice& slice : slices) {

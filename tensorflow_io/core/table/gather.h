@@ -26,4 +26,8 @@ using Allocator = std::function<void*(const Dims&)>;
 void Gather(const std::vector<Slice>& slices, const std::vector<ColumnSpec>& columns,
             const std::string& name, const Allocator& allocate);
 
+// The values, if the slices are one whole block of one dense numeric column; otherwise null.
+const Array* WholeBlock(const std::vector<Slice>& slices, const std::vector<ColumnSpec>& columns,
+                        const std::string& name);
+
 }  // namespace tfio

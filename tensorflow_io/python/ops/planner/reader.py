@@ -26,6 +26,12 @@ class Reader:
     def single_rows(self, selection: Selection) -> Dataset:
         groups = selection.groups(self._chunk, False)
         unbatcher = Unbatcher(self._gather(groups), groups.dataset.element_spec)
+        spec = unbatcher.element_spec
+        if self._chunk == 1 and isinstance(spec, tf.TensorSpec):
+            # Unbatching copies each row, which is felt when a row is a frame of video.
+            gather = self._gather(groups)
+            row = Traced.of(lambda group: tf.squeeze(gather(group), 0), groups.dataset.element_spec)
+            return stages.mapped(groups.dataset, row, spec)
         return unbatcher.apply(groups.dataset, self._chunk, selection.count)
 
     def batches(

@@ -29,7 +29,8 @@ class VideoStream(Source):
         self.fields = [Field("frames", "uint8", self.geometry.shape)]
         self.part_rows = [None]
         self.row_bytes = math.prod(self.geometry.shape)
-        self.block_rows = rows_per_block(self.row_bytes)
+        # A block of one frame is neither stacked here nor gathered later, which saves two copies.
+        self.block_rows = 1 if self.row_bytes >= 1 << 19 else rows_per_block(self.row_bytes)
 
     def frames(self) -> Iterator[Any]:
         with self._media.open(hwaccel=self._hwaccel) as container:
