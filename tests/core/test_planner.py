@@ -1,5 +1,6 @@
 """What the planner does beyond matching tf.data: work saved, fallbacks and checkpoints."""
 
+import collections
 import ctypes
 import uuid
 
@@ -187,3 +188,18 @@ def test_the_stored_fingerprint_keeps_its_wording(tmp_path):
         "tfio-plan/1 | ranges whole 400 | skip(2) range | shuffle(9) ids | map | repeat() ids"
         " | batch(5) gathered | prefetch"
     )
+
+
+def test_rows_with_no_values():
+    rows = tfio.experimental.IODataset.from_numpy((np.zeros((3, 0)), np.arange(3)))
+    assert [(empty.shape, int(n)) for empty, n in rows] == [([0], 0), ([0], 1), ([0], 2)]
+
+
+def test_nested_elements_keep_their_types_and_key_order():
+    column = np.arange(2)
+    arrays = {
+        "z": (column, {"b": column + 1}),
+        "a": collections.OrderedDict(y=column + 2, x=column),
+    }
+    ours = next(iter(tfio.experimental.IODataset.from_numpy(arrays)))
+    assert repr(ours) == repr(next(iter(tf.data.Dataset.from_tensor_slices(arrays))))

@@ -10,6 +10,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops import workers
 from tensorflow_io.python.ops.planner import stages
 from tensorflow_io.python.ops.planner.fingerprint import Fingerprint
+from tensorflow_io.python.ops.planner.iterator import iterate
 from tensorflow_io.python.ops.planner.plan import Plan
 from tensorflow_io.python.ops.rows import Assemble, Rows
 
@@ -56,8 +57,12 @@ class PlannedDataset(stages.Wrapper):
             # Set here rather than on the dataset, where later stages would inherit it.
             options = tf.data.Options()
             options.autotune.enabled = False
+            # Rewriting the graph takes longer than an epoch's share of what it could save. But it
+            # fuses a shuffle with a repeat, and the order has to be that of stock tf.data.
+            if not self._plan.repeats:
+                options.experimental_optimization.apply_default_optimizations = False
             dataset = dataset.prefetch(_SMALL_ELEMENTS_AHEAD).with_options(options)
-        iterator = iter(dataset)
+        iterator = iterate(dataset)
         iterator._track_trackable(Fingerprint.of(self._plan), "tfio_plan")
         return iterator
 

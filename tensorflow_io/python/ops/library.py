@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.autograph.core import config as autograph
 
 from tensorflow_io.python.ops import workers
 from tensorflow_io.python.ops.settings import memory_budget
@@ -49,6 +50,9 @@ native.tfio_set_memory_budget(ctypes.c_size_t(_budget))
 for _folder in sys.path:
     native.tfio_add_package_folder(os.fsencode(os.path.abspath(_folder)))
 workers.start(native)
+# AutoGraph would rewrite our Python whenever a user's traced function calls it, which takes a
+# tenth of a second for each function and gains nothing.
+autograph.CONVERSION_RULES = (autograph.DoNotConvert("tensorflow_io"), *autograph.CONVERSION_RULES)
 
 
 def reader(name: str) -> Any:

@@ -35,6 +35,10 @@ class TableRows:
     #: The Python source, if it was opened while the dataset was being built.
     source: Source | None = None
 
+    @property
+    def has_empty_axis(self) -> bool:
+        return any(0 in (field.shape or ()) for field in self.fields)
+
     def gather(self, ids: tf.Tensor, *, streaming: bool = True) -> list[Any]:
         """One batch for each field. Pass `streaming=False` for a lookup outside a dataset."""
         dtypes, columns = [], []
@@ -70,6 +74,7 @@ class TensorRows:
         self.count = columns[0].shape[0]
         self.row_bytes = sum(_value_bytes(each.dtype, each.shape[1:]) for each in columns)
         self.block_rows = rows_per_block(self.row_bytes)
+        self.has_empty_axis = any(0 in each.shape.as_list()[1:] for each in columns)
 
     def gather(self, ids: tf.Tensor, *, streaming: bool = True) -> list[Any]:
         return [tf.gather(column, ids) for column in self._columns]

@@ -83,6 +83,10 @@ class Plan:
             element_bytes=rows.row_bytes if settings.optimizing() else None,
         )
 
+    @property
+    def repeats(self) -> bool:
+        return any(note.step == "repeat()" for note in self.notes)
+
     def shuffle(self, stock: Stock, buffer_size: Any) -> Plan:
         size = _known(buffer_size)
         step = f"shuffle({_shown(size)})"
@@ -168,10 +172,10 @@ class Plan:
             dataset = self.reader.batches(
                 self.selection, size, bool(drop), functions, batched.element_spec
             )
-        except Exception:  # tf.vectorized_map refuses with several classes, AssertionError too.
+        except Exception:  # The converter refuses with several classes, AssertionError too.
             if not maps:
                 raise
-            return self._batch_rows(batched, step, maps[0], "tf.vectorized_map cannot convert it")
+            return self._batch_rows(batched, step, maps[0], "TensorFlow cannot convert it")
 
         plan = self
         for each in self.waiting:

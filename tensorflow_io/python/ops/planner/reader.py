@@ -22,16 +22,13 @@ class Reader:
         self.rows = rows
         self._assemble = assemble
         self._chunk = max(1, min(_CHUNK_ROWS, _CHUNK_BYTES // max(1, rows.row_bytes)))
+        # TensorFlow 2.16 crashes on unbatching a row that has no values.
+        if rows.has_empty_axis:
+            self._chunk = 1
 
     def single_rows(self, selection: Selection) -> Dataset:
         groups = selection.groups(self._chunk, False)
-        unbatcher = Unbatcher(self._gather(groups), groups.dataset.element_spec)
-        spec = unbatcher.element_spec
-        if self._chunk == 1 and isinstance(spec, tf.TensorSpec):
-            # Unbatching copies each row, which is felt when a row is a frame of video.
-            gather = self._gather(groups)
-            row = Traced.of(lambda group: tf.squeeze(gather(group), 0), groups.dataset.element_spec)
-            return stages.mapped(groups.dataset, row, spec)
+        unbatcher = Unbatcher(self._gather(groups), groups.dataset.element_spec, self._chunk == 1)
         return unbatcher.apply(groups.dataset, self._chunk, selection.count)
 
     def batches(

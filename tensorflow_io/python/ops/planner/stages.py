@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import tensorflow as tf
 from tensorflow.python.data.ops import structured_function
 from tensorflow.python.data.util import nest, structure
+from tensorflow.python.ops.parallel_for import pfor
 
 Dataset: TypeAlias = tf.compat.v2.data.Dataset
 
@@ -79,6 +80,29 @@ def from_tensors(element_spec: Any, tensors: Sequence[tf.Tensor]) -> Any:
     return structure.from_compatible_tensor_list(element_spec, tensors)
 
 
+def on_stacked(function: Traced, batches: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+    """Rewrites a function of one row, op by op, to run on batches.
+
+    This is the converter behind tf.vectorized_map, which would also copy each input and trace the
+    function twice more.
+    """
+    graph, captured = function.concrete.graph, function.concrete.captured_inputs
+    converter = pfor.PFor(
+        loop_var=tf.compat.v1.placeholder_with_default(0, []),
+        loop_len=tf.shape(batches[0])[0],
+        pfor_ops=graph.get_operations(),
+        fallback_to_while_loop=False,
+    )
+    given = [pfor.wrap(batch, True) for batch in batches]
+    given += [pfor.wrap(tf.identity(tensor), False) for tensor in captured]
+    for parameter, argument in zip(graph.inputs, given, strict=True):
+        converter._add_conversion(parameter, argument)
+    results = [converter.convert(output) for output in graph.outputs]
+    for result, output in zip(results, graph.outputs, strict=True):
+        result.set_shape([None, *output.shape])
+    return results
+
+
 class _Map(Wrapper):
     def __init__(
         self, source: Dataset, function: Traced, element_spec: Any, shapes: list[tf.TensorShape]
@@ -108,20 +132,32 @@ def mapped(source: Dataset, function: Traced, element_spec: Any) -> Dataset:
     return _Map(source, function, element_spec, structure.get_flat_tensor_shapes(element_spec))
 
 
+def _only_row(batch: tf.Tensor) -> tf.Tensor:
+    return batch[0] if batch.dtype == tf.variant else tf.squeeze(batch, 0)
+
+
 class Unbatcher:
     """Like `map(function).unbatch()`, for a function that gives a batch, but keeps the length."""
 
-    def __init__(self, function: Callable[[Any], Any], input_spec: Any) -> None:
+    def __init__(
+        self, function: Callable[[Any], Any], input_spec: Any, single: bool = False
+    ) -> None:
+        """`single` promises batches of one row, which need no copy."""
+
         def batched_tensors(value: Any) -> tuple[tf.Tensor, ...]:
             batch = function(value)
             spec = structure.type_spec_from_value(batch)
             self.element_spec = nest.map_structure(lambda each: each._unbatch(), spec)
-            return tuple(structure.to_batched_tensor_list(spec, batch))
+            tensors = structure.to_batched_tensor_list(spec, batch)
+            return tuple(map(_only_row, tensors) if single else tensors)
 
+        self._single = single
         self._function = Traced.of(batched_tensors, input_spec)
 
     def apply(self, source: Dataset, size: int, count: int | tf.Tensor | None) -> Dataset:
         """Each batch has `size` rows, except that the last may have fewer: `count` in all."""
+        if self._single:
+            return mapped(source, self._function, self.element_spec)
         # Unbatch derives its cardinality from the declared batch size, without checking it, and
         # `take` then cuts off the rows that the last batch lacks. assert_cardinality would do the
         # same, but fails when the tf.data service gives a worker only a share of the rows.

@@ -49,6 +49,8 @@ def obstacle(function: Traced) -> str | None:
     graph = function.concrete.graph
     varying = {tensor.op for tensor in graph.inputs[: len(specs)]}
     for op in graph.get_operations():
+        if any("func" in attribute.type for attribute in op.op_def.attr):
+            return f"{op.type} calls another function"
         if any(tensor.op in varying for tensor in op.inputs):
             varying.add(op)
             # With no axis named, Squeeze would also drop the batch axis of a batch of one.
@@ -63,11 +65,7 @@ def obstacle(function: Traced) -> str | None:
 
 def on_batch(functions: Sequence[Traced], batch: Any) -> Any:
     """Applies the functions in turn to each row of a batch. Raises if they do not convert."""
-
-    def on_row(tensors: list[tf.Tensor]) -> list[tf.Tensor]:
-        for function in functions:
-            tensors = function.on_tensors(tensors)
-        return tensors
-
-    results = tf.vectorized_map(on_row, stages.flat_specs(batch), fallback_to_while_loop=False)
-    return stages.from_tensors(stages.batched(functions[-1].output_spec), results)
+    tensors = stages.flat_specs(batch)
+    for function in functions:
+        tensors = stages.on_stacked(function, tensors)
+    return stages.from_tensors(stages.batched(functions[-1].output_spec), tensors)
