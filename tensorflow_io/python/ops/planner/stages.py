@@ -1,4 +1,4 @@
-"""The tf.data stages that plans are built from. Our use of TensorFlow's private API is all here."""
+"""The tf.data stages that plans are built from. Most of our use of private APIs is here."""
 
 from __future__ import annotations
 
