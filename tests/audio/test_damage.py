@@ -96,3 +96,13 @@ def test_a_file_that_changes_after_opening(tmp_path):
     with pytest.raises(tf.errors.FailedPreconditionError, match=r"a\.wav has changed"):
         audio[:10]
     assert len(tfio.audio.AudioIOTensor(path)) == 500
+
+
+@pytest.mark.parametrize("second", [3000, 9000, 20000])
+def test_flac_files_joined_end_to_end_are_refused(tmp_path, second):
+    parts = [
+        tfio.audio.encode_flac(tf.ones([n, 1], tf.int16), 8000).numpy() for n in (9000, second)
+    ]
+    (tmp_path / "joined.flac").write_bytes(b"".join(parts))
+    with pytest.raises(tf.errors.DataLossError, match=r"joined\.flac.*several FLAC files"):
+        tfio.audio.AudioIOTensor(tmp_path / "joined.flac").to_tensor()

@@ -15,7 +15,7 @@
 namespace tfio::audio {
 namespace {
 
-constexpr int64_t kStreamInfoBytes = 34, kMaxHeaderBytes = 16;
+constexpr int64_t kStreamInfoBytes = 34, kMaxHeaderBytes = 16, kSearchedBytes = 64 << 20;
 
 struct Frame {
   int64_t first, count;
@@ -54,6 +54,18 @@ std::optional<Frame> LastFrame(std::string_view tail, int64_t block_size) {
   return {};
 }
 
+// Whether another file starts in [offset, end): its mark, and the header of its STREAMINFO.
+bool HoldsAnotherFile(Bytes& bytes, int64_t offset, int64_t end) {
+  constexpr int64_t kStep = 256 << 10, kMarkBytes = 8;
+  for (; offset < end; offset += kStep) {
+    const std::string_view data = bytes.View(offset, kStep + kMarkBytes);
+    for (size_t at = 0; (at = data.find("fLaC", at)) != data.npos; ++at) {
+      if ((BigEndian(data, at + 4, 4) & 0x7fffffff) == kStreamInfoBytes) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::unique_ptr<Decoder> OpenFlac(Bytes& bytes, int64_t start) {
@@ -82,6 +94,13 @@ std::unique_ptr<Decoder> OpenFlac(Bytes& bytes, int64_t start) {
     first = head->first;
     stop = tail->first + tail->count;
     if (stop <= first || stop >> 36) throw bytes.Damaged("its frames are out of order");
+    // In files joined end to end the last frame is the last file's, so the length would be wrong.
+    // Only a search can tell, which a long or remote file is spared if its header agrees.
+    const bool at_hand =
+        bytes.size <= kSearchedBytes && (bytes.location.empty() || IsLocal(bytes.location));
+    if ((at_hand || (claimed && claimed != stop)) && HoldsAnotherFile(bytes, offset, end)) {
+      throw bytes.Damaged("it is several FLAC files joined end to end");
+    }
   } else if (claimed) {
     throw bytes.Damaged("it claims ", claimed, " samples, but holds none");
   }
