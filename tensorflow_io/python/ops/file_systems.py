@@ -6,7 +6,6 @@ import atexit
 import contextlib
 import gc
 import os
-import sys
 import threading
 from typing import Any
 
@@ -14,7 +13,7 @@ import tensorflow as tf
 from tensorflow.python.lib.io import file_io
 
 from tensorflow_io.python import storage
-from tensorflow_io.python.ops import library
+from tensorflow_io.python.ops import library, workers
 from tensorflow_io.python.sources import file_system
 
 # Asked for often enough to deserve our error, which lists what works, in place of TensorFlow's.
@@ -61,7 +60,7 @@ def _finish_open_files() -> None:
                 with contextlib.suppress(tf.errors.OpError, RuntimeError):
                     each.flush()
     # An uncaught exception has probably left other files half written.
-    if hasattr(sys, "last_value") and not hasattr(sys, "ps1") and "IPython" not in sys.modules:
+    if workers.program_failed():
         for handle in outputs.keys() - logs:
             file_system.outputs.pop(handle, None)
             outputs[handle].abort()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from tensorflow_io.python.ops.tensors.kafka import KafkaTensors
 from tensorflow_io.python.ops.tensors.media import MediaTensors
 from tensorflow_io.python.ops.tensors.tables import TableTensors
 
 
-class IOTensor(TableTensors, MediaTensors):
+class IOTensor(TableTensors, MediaTensors, KafkaTensors):
     """The `from_x` methods that open a file as lazy tensors, indexed along their first axis."""

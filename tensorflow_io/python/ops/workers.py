@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import ctypes
 import os
+import sys
 import threading
 from typing import Any
 
@@ -81,3 +82,8 @@ def start(native: ctypes.CDLL) -> None:
 def watch_interrupts() -> None:
     """Call before work that may block, so that Ctrl-C can end it."""
     interrupts.watch(_pools[0].native)
+
+
+def program_failed() -> bool:
+    """At exit: whether an uncaught exception is ending the program. A prompt outlives its own."""
+    return hasattr(sys, "last_value") and not hasattr(sys, "ps1") and "IPython" not in sys.modules

@@ -99,5 +99,16 @@ class Source(abc.ABC):
         return self.name
 
 
+def flattened(block: Block) -> list[np.ndarray | Strings]:
+    """The arrays of a block as ops take them: each column's row splits, then its values."""
+    arrays: list[np.ndarray | Strings] = []
+    for column in block:
+        if isinstance(column, Ragged):
+            arrays += [*(np.asarray(level, np.int64) for level in column.splits), column.values]
+        else:
+            arrays.append(column)
+    return arrays
+
+
 def rows_per_block(row_bytes: int) -> int:
     return max(1, BLOCK_BYTES // max(1, row_bytes))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import os
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -61,21 +60,13 @@ def _rmtree(url: bytes) -> None:
     (storage.rmtree if storage.stat(url).is_dir else storage.remove)(url)
 
 
-def _register_action(name: str, action: Callable[..., None], **options: Any) -> None:
-    def call(*arguments: Any) -> tuple[()]:
-        action(*arguments, **options)
-        return ()
-
-    registry.function(f"file.{name}")(call)
-
-
-_register_action("makedirs", storage.makedirs)
-_register_action("remove", storage.remove)
-_register_action("rmdir", storage.rmdir)
-_register_action("rmtree", _rmtree)
+registry.action("file.makedirs")(storage.makedirs)
+registry.action("file.remove")(storage.remove)
+registry.action("file.rmdir")(storage.rmdir)
+registry.action("file.rmtree")(_rmtree)
 # TensorFlow has dealt with `overwrite=False` before it calls a file system.
-_register_action("copy", storage.copy, overwrite=True)
-_register_action("rename", storage.rename, overwrite=True)
+registry.action("file.copy")(functools.partial(storage.copy, overwrite=True))
+registry.action("file.rename")(functools.partial(storage.rename, overwrite=True))
 
 
 class Output:
@@ -127,6 +118,6 @@ def _write(handle: int, data: bytes, *, publish: bool = False, close: bool = Fal
         outputs[handle] = output
 
 
-_register_action("write", _write)
-_register_action("flush", _write, publish=True)
-_register_action("close", _write, publish=True, close=True)
+registry.action("file.write")(_write)
+registry.action("file.flush")(functools.partial(_write, publish=True))
+registry.action("file.close")(functools.partial(_write, publish=True, close=True))

@@ -31,11 +31,14 @@ def normalize(location: str | bytes | os.PathLike[Any]) -> str:
 def conceal(text: str) -> str:
     """Swaps a URL that holds a password or signature for a handle known only to this process."""
     public = storage.redact(text) if "://" in text and not text.startswith(_HANDLE) else text
-    if public == text:
-        return text
+    return text if public == text else handle_for(text, public)
+
+
+def handle_for(secret: str, public: str) -> str:
+    """Text that stands for `secret` in this process, and that any other calls `public`."""
     # Random rather than a hash, against which a short password could be guessed.
-    handle = _handles.setdefault(text, f"{_HANDLE}{uuid.uuid4().hex}:{public}")
-    _secrets[handle] = text
+    handle = _handles.setdefault(secret, f"{_HANDLE}{uuid.uuid4().hex}:{public}")
+    _secrets[handle] = secret
     return handle
 
 
@@ -44,11 +47,14 @@ def reveal(text: str) -> str:
         return text
     if text not in _secrets:
         raise PermissionError(
-            f"{text.split(':', 2)[-1]} was given with a secret in the URL, which stays in the "
-            "process that built the dataset. Build the dataset in this process, or use a URL whose "
-            "credentials come from the environment."
+            f"{text.split(':', 2)[-1]} was given with a secret, which stays in the process that "
+            "built the dataset. Build the dataset in this process, or take the credentials from "
+            "the environment."
         )
     return _secrets[text]
+
+
+registry.function("secret.reveal")(lambda handle: [reveal(handle.decode())])
 
 
 @registry.function("location.download")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tensorflow_io.python.sources import registry, specs
-from tensorflow_io.python.sources.base import Block, Ragged, Source
+from tensorflow_io.python.sources.base import Block, Ragged, Source, flattened
 from tensorflow_io.python.sources.errors import blaming
 
 # Each holds a file open. A few per part let two iterators read it at different places.
@@ -49,15 +49,8 @@ def _read(spec: bytes, part: int, row: int) -> list[Any]:
         return []
     with blaming(opened.source.part_name(part)):
         start, block = _block_at(opened.source, (opened.key, part), row)
-    header = [start, len(block[0]) if block else 0]
-    arrays: list[Any] = []
-    for column in block:
-        header.append(len(column.splits) if isinstance(column, Ragged) else 0)
-        if isinstance(column, Ragged):
-            arrays += [*(np.asarray(level, np.int64) for level in column.splits), column.values]
-        else:
-            arrays.append(column)
-    return [np.array(header, np.int64), *arrays]
+    ranks = [len(column.splits) if isinstance(column, Ragged) else 0 for column in block]
+    return [np.array([start, len(block[0]) if block else 0, *ranks], np.int64), *flattened(block)]
 
 
 def _block_at(source: Source, key: tuple[bytes, int], row: int) -> tuple[int, Block]:

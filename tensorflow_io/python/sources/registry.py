@@ -31,6 +31,25 @@ def function(name: str) -> Callable[[Registered], Registered]:
     return _registrar("function", name)
 
 
+def action(name: str) -> Callable[[Registered], Registered]:
+    """Like `function`, for one that has no result."""
+
+    def register(target: Registered) -> Registered:
+        def call(*arguments: Any) -> tuple[()]:
+            target(*arguments)
+            return ()
+
+        function(name)(call)
+        return target
+
+    return register
+
+
+def feed(name: str) -> Callable[[Registered], Registered]:
+    """Registers a `Feed` class."""
+    return _registrar("feed", name)
+
+
 def find(kind: str, name: str) -> Callable[..., Any]:
     if (kind, name) not in _entries:
         # A worker or a loaded model meets names whose modules nothing has imported yet.

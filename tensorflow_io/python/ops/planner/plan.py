@@ -88,7 +88,7 @@ class Plan:
         return any(note.step == "repeat()" for note in self.notes)
 
     def shuffle(self, stock: Stock, buffer_size: Any) -> Plan:
-        size = _known(buffer_size)
+        size = known_int(buffer_size)
         step = f"shuffle({_shown(size)})"
         if self.selection is None:
             return self._settle(stock, step)
@@ -109,18 +109,18 @@ class Plan:
         return self._on_ids(stock, "repeat()")
 
     def skip(self, stock: Stock, count: Any) -> Plan:
-        n = _known(count)
+        n = known_int(count)
         part = None if n is None else slice(n, None) if n >= 0 else slice(0)
         return self._pick(stock, f"skip({_shown(n)})", part)
 
     def take(self, stock: Stock, count: Any) -> Plan:
-        n = _known(count)
+        n = known_int(count)
         return self._pick(
             stock, f"take({_shown(n)})", None if n is None else slice(n if n >= 0 else None)
         )
 
     def shard(self, stock: Stock, num_shards: Any, index: Any) -> Plan:
-        n, i = _known(num_shards), _known(index)
+        n, i = known_int(num_shards), known_int(index)
         valid = n is not None and i is not None and 0 <= i < n
         plan = self._pick(
             stock, f"shard({_shown(n)}, {_shown(i)})", slice(i, None, n) if valid else None
@@ -148,7 +148,7 @@ class Plan:
         )
 
     def prefetch(self, stock: Stock, buffer_size: Any) -> Plan:
-        size = _known(buffer_size)
+        size = known_int(buffer_size)
         step = f"prefetch({_shown(size)})"
         if self.selection is None or size is None:
             return self._settle(stock, step, signature="prefetch")
@@ -157,7 +157,7 @@ class Plan:
         return self._wait(stock(self.dataset), waiting, note, _apart if size else stock)
 
     def batch(self, stock: Stock, batch_size: Any, drop_remainder: Any) -> Plan:
-        size, drop = _known(batch_size), _known(drop_remainder)
+        size, drop = known_int(batch_size), known_int(drop_remainder)
         step = f"batch({_shown(size)})"
         batched = stock(self.dataset)
         if self.selection is None or size is None or drop is None or size <= 0:
@@ -261,7 +261,7 @@ def _apart(ids: Dataset) -> Dataset:
     return ids.with_options(tf.data.Options())
 
 
-def _known(value: Any) -> int | None:
+def known_int(value: Any) -> int | None:
     """A scalar argument as an int, unless it is not known while building or is no integer."""
     value = tf.get_static_value(value) if tf.is_tensor(value) else value
     if isinstance(value, int):

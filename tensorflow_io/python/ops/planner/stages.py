@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import tensorflow as tf
-from tensorflow.python.data.ops import structured_function
+from tensorflow.python.data.ops import optional_ops, structured_function
 from tensorflow.python.data.util import nest, structure
 from tensorflow.python.ops.parallel_for import pfor
 
@@ -64,7 +64,9 @@ class Traced:
 
     def on_element(self, *element: Any) -> Any:
         """Takes its arguments as `Dataset.map` passes them."""
-        value = element if type(self.input_spec) is tuple else element[0]
+        return self.on_value(element if type(self.input_spec) is tuple else element[0])
+
+    def on_value(self, value: Any) -> Any:
         return from_tensors(self.output_spec, self.on_tensors(to_tensors(self.input_spec, value)))
 
 
@@ -175,3 +177,14 @@ class Unbatcher:
 
 def batched(element_spec: Any) -> Any:
     return nest.map_structure(lambda spec: spec._batch(None), element_spec)
+
+
+def optional(element_spec: Any, element: Any) -> tf.experimental.Optional:
+    """Unlike `Optional.from_value`, it keeps the spec that it is given."""
+    variant = tf.raw_ops.OptionalFromValue(components=to_tensors(element_spec, element))
+    return optional_ops._OptionalImpl(variant, element_spec)
+
+
+def reset(iterator: Any, dataset: Dataset) -> None:
+    """Makes an iterator start on another dataset of the same spec."""
+    tf.raw_ops.MakeIterator(dataset=variant_of(dataset), iterator=iterator._iterator_resource)

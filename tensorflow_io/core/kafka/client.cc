@@ -1,0 +1,242 @@
+#include "tensorflow_io/core/kafka/client.h"
+
+#include <algorithm>
+#include <future>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "tensorflow_io/core/bridge/bridge.h"
+#include "tensorflow_io/core/bridge/interrupt.h"
+
+namespace tfio {
+namespace {
+
+using rd::api;
+using std::chrono::milliseconds;
+using Clock = std::chrono::steady_clock;
+using Settings = std::initializer_list<std::pair<const char*, const char*>>;
+
+// How long closing waits to leave the group. Without a broker, librdkafka would wait much longer.
+constexpr std::chrono::seconds kCloseTime(2);
+
+// The user's settings override these. The short waits keep a drained queue from stalling.
+constexpr Settings kDefaults = {{"group.id", "test-consumer-group"},
+                                {"check.crcs", "true"},
+                                {"log_level", "0"},
+                                {"fetch.queue.backoff.ms", "10"},
+                                {"fetch.wait.max.ms", "100"},
+                                {"reconnect.backoff.max.ms", "1000"}};
+
+// These override the user's. librdkafka would commit on delivery, and jump over removed offsets.
+constexpr Settings kRequired = {{"enable.auto.commit", "false"},
+                                {"enable.auto.offset.store", "false"},
+                                {"enable.partition.eof", "true"},
+                                {"auto.offset.reset", "error"}};
+
+bool IsRefusal(int code) {
+  return code == rd::kAuthentication || code == rd::kSsl || code == rd::kTopicAuthorization ||
+         code == rd::kGroupAuthorization;
+}
+
+bool IsMissing(int code) {
+  return code == rd::kUnknownTopic || code == rd::kUnknownPartition || code == rd::kInvalidTopic;
+}
+
+void Set(rd::Config* config, const std::string& name, std::string value) {
+  const bool secret = value.rfind("tfio-secret:", 0) == 0;
+  if (secret)
+    value = CallPython("secret.reveal", Arguments(Array::String(value))).at(0).string_at();
+  char error[512];
+  if (api().conf_set(config, name.c_str(), value.c_str(), error, sizeof error)) {
+    throw Error(TF_INVALID_ARGUMENT, "Kafka setting ", name, ": ",
+                secret ? "it is unknown, or its value is not valid" : error,
+                ". See librdkafka's CONFIGURATION.md.");
+  }
+}
+
+}  // namespace
+
+// What callbacks use. They can still run while the client is being closed on another thread.
+struct KafkaClient::Shared {
+  std::mutex mutex;
+  OnAssign on_assign;
+  bool assigned = false, trouble = false;
+  rd::Code last_code = rd::kOk;
+  std::string last_reason;
+  std::optional<Error> failure;
+
+  static void OnError(rd::Client*, int code, const char* reason, void* opaque) {
+    Shared& self = *static_cast<Shared*>(opaque);
+    std::lock_guard lock(self.mutex);
+    self.trouble = true;
+    if (code == rd::kAllBrokersDown && !self.last_reason.empty()) return;  // It says less.
+    self.last_code = static_cast<rd::Code>(code);
+    self.last_reason = reason;
+  }
+
+  static void OnRebalance(rd::Client* client, rd::Code code, rd::PartitionList* list,
+                          void* opaque) {
+    Shared& self = *static_cast<Shared*>(opaque);
+    const bool gained = code == rd::kAssignPartitions;
+    const char* protocol = api().rebalance_protocol(client);
+    const bool cooperative = protocol && std::string_view(protocol) == "COOPERATIVE";
+    std::unique_lock lock(self.mutex);
+    const OnAssign on_assign = self.on_assign;
+    self.assigned = gained || cooperative;
+    lock.unlock();
+    try {
+      if (gained && on_assign) on_assign(*list);
+    } catch (const std::exception&) {
+      lock.lock();
+      self.failure = CurrentError();
+      lock.unlock();
+    }
+    if (!cooperative) {
+      api().assign(client, gained ? list : nullptr);
+    } else if (void* error =
+                   (gained ? api().incremental_assign : api().incremental_unassign)(client, list)) {
+      api().error_destroy(error);
+    }
+  }
+};
+
+KafkaClient::KafkaClient(const StreamSpec& spec, OnAssign on_assign)
+    : servers_(spec.Get("servers")),
+      timeout_(spec.Int("timeout_ms", 30'000)),
+      shared_(std::make_shared<Shared>()) {
+  std::unique_ptr<rd::Config, void (*)(rd::Config*)> config(api().conf_new(), api().conf_destroy);
+  char error[512];
+  // An older librdkafka may lack one of the defaults, and does without it.
+  for (auto [name, value] : kDefaults)
+    api().conf_set(config.get(), name, value, error, sizeof error);
+  Set(config.get(), "bootstrap.servers", servers_);
+  for (const std::string& setting : spec.All("config")) {
+    const size_t equals = setting.find('=');
+    Set(config.get(), setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  for (auto [name, value] : kRequired) Set(config.get(), name, value);
+
+  shared_->on_assign = std::move(on_assign);
+  api().conf_set_opaque(config.get(), shared_.get());
+  api().conf_set_error_cb(config.get(), Shared::OnError);
+  api().conf_set_rebalance_cb(config.get(), Shared::OnRebalance);
+  client_ = api().create(rd::kConsumer, config.get(), error, sizeof error);
+  if (!client_) throw Error(TF_INVALID_ARGUMENT, "Kafka at ", servers_, ": ", error);
+  config.release();  // The client owns it now.
+  api().poll_set_consumer(client_);
+}
+
+KafkaClient::~KafkaClient() {
+  {
+    std::lock_guard lock(shared_->mutex);
+    shared_->on_assign = nullptr;
+  }
+  std::packaged_task<void()> close([client = client_, shared = shared_] {
+    api().consumer_close(client);
+    api().destroy(client);
+  });
+  const std::future<void> closed = close.get_future();
+  std::thread(std::move(close)).detach();
+  closed.wait_for(kCloseTime);
+}
+
+bool KafkaClient::assigned() const {
+  std::lock_guard lock(shared_->mutex);
+  return shared_->assigned;
+}
+
+bool KafkaClient::TakeTrouble() {
+  std::lock_guard lock(shared_->mutex);
+  if (shared_->failure) throw *shared_->failure;
+  return std::exchange(shared_->trouble, false);
+}
+
+Error KafkaClient::Failure(const std::string& what, rd::Code code, std::string_view detail) const {
+  const std::string text = Concat("Kafka at ", servers_, ": cannot ", what, ": ",
+                                  detail.empty() ? api().err2str(code) : detail);
+  if (IsRefusal(code))
+    return Error(TF_PERMISSION_DENIED, text, ". Check the TLS and SASL settings.");
+  if (IsMissing(code)) return Error(TF_NOT_FOUND, text, ". Check the topic and partition.");
+  return Error(TF_UNAVAILABLE, text, ". Check the address, and that the brokers are up.");
+}
+
+void KafkaClient::Request(const std::string& what, const std::function<rd::Code(int)>& attempt) {
+  const int interrupts = InterruptCount();
+  const Clock::time_point deadline = Clock::now() + timeout_;
+  // Short tries first, so that Ctrl-C and refusals are noticed; then longer, for slow links.
+  for (milliseconds slice(250);; slice = std::min(2 * slice, milliseconds(2000))) {
+    const Clock::time_point begin = Clock::now();
+    const rd::Code code = attempt(slice.count());
+    if (code == rd::kOk) return;
+    if (IsRefusal(code) || IsMissing(code)) throw Failure(what, code);
+    if (InterruptCount() != interrupts) throw Error(TF_CANCELLED, "interrupted by Ctrl-C");
+    if (rd::Message* message = consuming_ ? nullptr : api().consumer_poll(client_, 0)) {
+      api().message_destroy(message);
+    }
+    std::unique_lock lock(shared_->mutex);
+    const std::string reason =
+        shared_->last_reason.empty() ? api().err2str(code) : shared_->last_reason;
+    if (!consuming_ && IsRefusal(shared_->last_code))
+      throw Failure(what, shared_->last_code, reason);
+    if (Clock::now() >= deadline) {
+      throw Failure(Concat(what, " within ", timeout_.count(), " ms"), code, reason);
+    }
+    lock.unlock();
+    std::this_thread::sleep_until(begin + milliseconds(100));
+  }
+}
+
+int KafkaClient::PartitionCount(const std::string& topic) {
+  const std::unique_ptr<rd::Topic, void (*)(rd::Topic*)> handle(
+      api().topic_new(client_, topic.c_str(), nullptr), api().topic_destroy);
+  const std::string what = Concat("find topic '", topic, "'");
+  if (!handle) throw Failure(what, rd::kInvalidTopic);
+  int count = 0;
+  Request(what, [&](int timeout_ms) {
+    const rd::Metadata* metadata = nullptr;
+    rd::Code code = api().metadata(client_, 0, handle.get(), &metadata, timeout_ms);
+    if (code != rd::kOk) return code;
+    code = metadata->topic_count ? metadata->topics[0].error : rd::kUnknownTopic;
+    if (code == rd::kOk) count = metadata->topics[0].partition_count;
+    api().metadata_destroy(metadata);
+    return code;
+  });
+  return count;
+}
+
+std::pair<int64_t, int64_t> KafkaClient::Watermarks(const std::string& topic, int32_t partition) {
+  int64_t low = 0, high = 0;
+  Request(Concat("get the offsets of ", topic, ":", partition), [&](int timeout_ms) {
+    return api().query_watermark_offsets(client_, topic.c_str(), partition, &low, &high,
+                                         timeout_ms);
+  });
+  return {low, high};
+}
+
+void KafkaClient::Commit(const PartitionList& offsets, bool wait) {
+  if (!wait) {
+    api().commit(client_, offsets.get(), 1);
+    return;
+  }
+  // The answer goes to a queue of our own, since a plain blocking commit has no time limit.
+  const std::unique_ptr<rd::Queue, void (*)(rd::Queue*)> answers(api().queue_new(client_),
+                                                                 api().queue_destroy);
+  bool sent = false;
+  Request("commit offsets", [&](int timeout_ms) {
+    if (!std::exchange(sent, true)) {
+      const rd::Code code =
+          api().commit_queue(client_, offsets.get(), answers.get(), nullptr, nullptr);
+      if (code != rd::kOk) throw Failure("commit offsets", code);
+    }
+    rd::Event* answer = api().queue_poll(answers.get(), timeout_ms);
+    if (!answer) return rd::kTimedOut;
+    const rd::Code code = api().event_error(answer);
+    api().event_destroy(answer);
+    if (code != rd::kOk)
+      throw Error(TF_ABORTED, "Kafka at ", servers_, " refused the commit: ", api().err2str(code));
+    return code;
+  });
+}
+
+}  // namespace tfio

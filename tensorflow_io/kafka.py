@@ -1,0 +1,9 @@
+"""The old library's first Kafka API. `tfio.IODataset.from_kafka` does the same, and more."""
+
+from tensorflow_io.python.ops.streams.kafka_classes import (
+    KafkaDataset,
+    KafkaOutputSequence,
+    write_kafka,
+)
+
+__all__ = ["KafkaDataset", "KafkaOutputSequence", "write_kafka"]

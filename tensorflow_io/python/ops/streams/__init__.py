@@ -1,0 +1,1 @@
+"""Datasets of streams: their plans, iterators and adapters."""

@@ -1,0 +1,82 @@
+"""Decodes a block of JSON or Avro messages to typed columns."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_io.python.ops import bridge
+from tensorflow_io.python.sources import locations
+from tensorflow_io.python.sources.streams import decoding
+
+
+class Decoder:
+    def __init__(
+        self,
+        format: str,
+        columns: Mapping[str, Any] | None = None,
+        schema: str | Mapping[str, Any] | None = None,
+        schema_registry: str | bool = False,
+        on_bad_message: str = "error",
+        fill: Mapping[str, Any] | None = None,
+        nulls: str = "fill",
+    ) -> None:
+        if isinstance(schema_registry, str):
+            schema_registry = locations.conceal(schema_registry)
+        self._key = uuid.uuid4().hex
+        self._config = json.dumps(
+            {
+                "key": self._key,
+                "format": format,
+                "columns": columns and _described(columns),
+                "schema": json.loads(schema) if isinstance(schema, str | bytes) else schema,
+                "schema_registry": schema_registry,
+                "on_bad_message": on_bad_message,
+                "fill": fill,
+                "nulls": nulls,
+            }
+        )
+        self.skips = on_bad_message == "skip"
+        self._policy = decoding.decoder_for(self._config.encode()).policy
+
+    @property
+    def skipped(self) -> int:
+        return decoding.skipped[self._key]
+
+    def __call__(
+        self, values: tf.Tensor, sources: tf.Tensor, cursors: tf.Tensor
+    ) -> tuple[Any, Any]:
+        """The indices of the messages that were kept, and their columns as nested dicts."""
+        indices = tf.TensorSpec([None], tf.int64)
+        specs = [indices]
+        for field in self._policy.fields:
+            specs += [indices] * field.ragged_rank
+            specs.append(tf.TensorSpec([None, *(field.shape or ())], tf.as_dtype(field.dtype)))
+        kept, *rest = bridge.call("stream.decode", [self._config, values, sources, cursors], specs)
+
+        components = iter(rest)
+        record: dict[str, Any] = {}
+        for path, field in zip(self._policy.paths, self._policy.fields, strict=True):
+            splits = [next(components) for _ in range(field.ragged_rank)]
+            inner = record
+            for name in path[:-1]:
+                inner = inner.setdefault(name, {})
+            inner[path[-1]] = tf.RaggedTensor.from_nested_row_splits(
+                next(components), splits, validate=False
+            )
+        return kept, record
+
+
+def _described(columns: Any) -> Any:
+    """Nested dicts whose leaves are [dtype, sizes], in which None stands for a list of any length."""
+    if isinstance(columns, Mapping):
+        return {str(name): _described(spec) for name, spec in columns.items()}
+    if isinstance(columns, tf.TensorSpec | tf.RaggedTensorSpec):
+        return [columns.dtype.name, columns.shape.as_list()]
+    if isinstance(columns, list | tuple | set):
+        raise TypeError("For a stream, columns is a dict of tf.DType or tf.TensorSpec by name.")
+    return [tf.as_dtype(columns).name, []]

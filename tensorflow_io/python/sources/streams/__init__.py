@@ -1,0 +1,1 @@
+"""Stream services, and the decoding of their messages."""

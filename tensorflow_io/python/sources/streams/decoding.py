@@ -1,0 +1,159 @@
+"""Messages as typed columns, by the same type and null rules as tables."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import io
+import json
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tensorflow_io.python import storage
+from tensorflow_io.python.extras import require
+from tensorflow_io.python.sources import locations, registry
+from tensorflow_io.python.sources.base import Block, flattened
+from tensorflow_io.python.sources.columns.from_arrow import cells_of, leaves_of, pyarrow
+from tensorflow_io.python.sources.columns.nulls import NullPolicy
+
+#: How many messages each decoder has skipped in this process.
+skipped: collections.Counter[str] = collections.Counter()
+_counting = threading.Lock()
+
+
+class MessageDecoder:
+    def __init__(
+        self,
+        key: str,
+        format: str,
+        columns: Mapping[str, Any] | None,
+        schema: Any,
+        schema_registry: str | bool,
+        on_bad_message: str,
+        fill: Mapping[str, Any] | None,
+        nulls: str,
+    ) -> None:
+        if on_bad_message not in ("error", "skip") or nulls not in ("fill", "error", "mask"):
+            raise ValueError(
+                "on_bad_message is 'error' or 'skip', and nulls is 'fill', 'error' or 'mask'. To "
+                "drop messages with nulls, pass nulls='error' and on_bad_message='skip'."
+            )
+        self._key, self._format, self._skip = key, format, on_bad_message == "skip"
+        self._parse: Callable[[bytes], Any]
+        if format == "json" and columns and schema is None and not schema_registry:
+            self._type, self._parse = _arrow_type(columns), json.loads
+        elif format == "avro" and schema is not None and not columns:
+            avro = _Avro(schema, schema_registry)
+            self._type, self._parse = avro.type, avro.parse
+        else:
+            raise ValueError(
+                "Pass format='json' with columns={name: dtype or TensorSpec}, or format='avro' with "
+                "schema= and perhaps schema_registry=."
+            )
+        self._leaves = leaves_of(self._type)
+        self.policy = NullPolicy([(leaf.path, leaf) for leaf in self._leaves], nulls, fill)
+
+    def decode(self, values: Sequence[bytes], place: Callable[[int], str]) -> list[Any]:
+        kept = list(range(len(values)))
+        try:
+            block = self._block(values)
+        except _Bad:
+            kept = [index for index in kept if self._is_good(values[index], place(index))]
+            with _counting:
+                skipped[self._key] += len(values) - len(kept)
+            block = self._block([values[index] for index in kept])
+        return [np.array(kept, np.int64), *flattened(block)]
+
+    def _is_good(self, value: bytes, place: str) -> bool:
+        try:
+            self._block([value])
+        except _Bad as bad:
+            if not self._skip:
+                raise ValueError(
+                    f"The message {place} is not the {self._format} that was expected: {bad!s:.300}. "
+                    "To pass over such messages, set on_bad_message='skip'."
+                ) from None
+            return False
+        return True
+
+    def _block(self, values: Sequence[bytes]) -> Block:
+        pa = pyarrow()
+        try:
+            # A tombstone has no value, so every column of it is null.
+            records = [self._parse(value) if value else {} for value in values]
+            if not all(type(record) is dict for record in records):
+                raise ValueError("it is not an object")
+            cells = cells_of(pa.RecordBatch.from_struct_array(pa.array(records, self._type)))
+            return self.policy.apply([cells[leaf.path] for leaf in self._leaves], "A stream")
+        except (OSError, ImportError):  # No fault of the message: the registry is out of reach.
+            raise
+        except Exception as error:
+            raise _Bad(str(error) or type(error).__name__) from None
+
+
+class _Bad(Exception):
+    pass
+
+
+def _arrow_type(described: Any) -> Any:
+    pa = pyarrow()
+    if isinstance(described, Mapping):
+        return pa.struct([(name, _arrow_type(each)) for name, each in described.items()])
+    dtype, sizes = described
+    kind = pa.string() if dtype == "string" else pa.from_numpy_dtype(np.dtype(dtype))
+    for size in reversed(sizes):
+        kind = pa.list_(kind, -1 if size is None else size)
+    return kind
+
+
+class _Avro:
+    """Bare records, or framed as by Confluent's schema registry: 0 | u32 schema id | record."""
+
+    def __init__(self, schema: Any, registry_url: str | bool) -> None:
+        from tensorflow_io.python.sources.formats import avro
+
+        self._fastavro = require("fastavro", "avro")
+        self._plain = lambda each: self._fastavro.parse_schema(avro._without_times(each))
+        self.type = avro._Types().of(schema, (), "", ())
+        self._schema, self._registry = self._plain(schema), registry_url
+        self._writers: dict[int, Any] = {}
+
+    def parse(self, value: bytes) -> Any:
+        data, writer = io.BytesIO(value), self._schema
+        if self._registry:
+            if len(value) < 5 or value[0]:
+                raise ValueError("it lacks the schema registry's five-byte header")
+            writer = self._writer(int.from_bytes(data.read(5)[1:], "big"))
+        reader = None if writer is self._schema else self._schema
+        record = self._fastavro.schemaless_reader(data, writer, reader)
+        if data.tell() != len(value):
+            raise ValueError("bytes are left over after the record")
+        return record
+
+    def _writer(self, number: int) -> Any:
+        if not isinstance(self._registry, str):
+            return self._schema
+        if number not in self._writers:
+            url = f"{locations.reveal(self._registry).rstrip('/')}/schemas/ids/{number}"
+            try:
+                answer = json.loads(bytes(storage.read_range(url, 0, None)))
+            except FileNotFoundError:
+                raise ValueError(f"{storage.redact(url)} has no such schema") from None
+            self._writers[number] = self._plain(json.loads(answer["schema"]))
+        return self._writers[number]
+
+
+@functools.lru_cache(64)
+def decoder_for(config: bytes) -> MessageDecoder:
+    return MessageDecoder(**json.loads(config))
+
+
+@registry.function("stream.decode")
+def _decode(config: bytes, values: np.ndarray, sources: np.ndarray, cursors: np.ndarray) -> Any:
+    def place(index: int) -> str:
+        return f"at {sources[index].decode()} {cursors[index].decode()}"
+
+    return decoder_for(config).decode(values.tolist(), place)

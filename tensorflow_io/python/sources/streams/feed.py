@@ -1,0 +1,118 @@
+"""What a stream service with a Python client provides. See core/stream/connection.h."""
+
+from __future__ import annotations
+
+import abc
+import dataclasses
+import enum
+import random
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from tensorflow_io.python.storage.retries import Transient
+
+T = TypeVar("T")
+
+#: For each partition, where reading goes on. Neither text may hold a tab or a line break.
+Cursors = dict[str, str]
+
+_jitter = random.SystemRandom()
+
+
+class Flow(enum.IntEnum):
+    QUIET = (
+        0  # Connected, and nothing more has been sent. Only this counts towards an idle timeout.
+    )
+    BUSY = 1  # Connecting, catching up or retrying.
+    HELD = 2  # Nothing more can come until what was delivered is acknowledged.
+    ENDED = 3
+
+
+class Record(NamedTuple):
+    """The order is that of `Records` in core/stream/records.h."""
+
+    value: bytes
+    key: bytes | str
+    partition: str
+    #: Where reading goes on after this record.
+    cursor: str
+    id: str
+    headers: Sequence[tuple[str, bytes | str]]
+    timestamp_ms: int
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    #: How long the server may be out of reach.
+    timeout_seconds: float
+    shard: int
+    shards: int
+    #: "processed", "checkpoint", "read" or "never".
+    commit: str
+
+
+class Feed(abc.ABC):
+    """One connection. Register it with `registry.feed`.
+
+    Its constructor takes `(settings, cursors, **arguments)`. It connects, raising if it cannot, and
+    adds to `cursors` wherever it has to choose the start itself. One thread calls `fetch` over and
+    over; the other methods are called from other threads meanwhile.
+    """
+
+    #: What messages call the server: its address, and no secret.
+    name: str
+    #: Set it at any time, ENDED included. It is heeded once every fetched record has been taken.
+    flow = Flow.BUSY
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        #: Set just before `close`. Wait on it instead of sleeping.
+        self.closing = threading.Event()
+
+    @abc.abstractmethod
+    def fetch(self) -> Sequence[Record]:
+        """The next records, or none. It may block for some seconds."""
+
+    @abc.abstractmethod
+    def verify(self) -> None:
+        """Raises unless the server answers."""
+
+    @abc.abstractmethod
+    def commit(self, cursors: Cursors, wait: bool) -> None:
+        """Acknowledges every record up to `cursors`, which may be old or another connection's.
+
+        Without `wait` it must neither block nor raise.
+        """
+
+    @abc.abstractmethod
+    def close(self) -> None:
+        """Hands back what was not committed, and disconnects, within a second or two."""
+
+    def persist(self, attempt: Callable[[], T]) -> T:
+        """Calls `attempt` until it raises no `Transient`. Meanwhile the flow is BUSY."""
+
+        def pause(seconds: float) -> bool:
+            self.flow = Flow.BUSY
+            return self.closing.wait(seconds)
+
+        return persist(attempt, self.settings.timeout_seconds, pause)
+
+
+def persist(
+    attempt: Callable[[], T], seconds: float, pause: Callable[[float], object] = time.sleep
+) -> T:
+    """Retries a `Transient` failure for `seconds`, or until `pause` returns true.
+
+    A stream promises an error within a stated time, so unlike a store it does not count tries.
+    """
+    deadline, wait = time.monotonic() + seconds, 0.05
+    while True:
+        try:
+            return attempt()
+        except Transient as transient:
+            error = transient.error
+        if time.monotonic() >= deadline or pause(wait * _jitter.uniform(0.5, 1)):
+            raise type(error)(f"{error} Gave up after {seconds:g} s.")
+        wait = min(2 * wait, 1.0)

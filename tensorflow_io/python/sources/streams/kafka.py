@@ -1,0 +1,171 @@
+"""Kafka's settings, and its writer. Reading is native: see core/kafka."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from tensorflow_io.python.extras import require
+from tensorflow_io.python.sources import locations, registry, specs
+
+DEFAULT_SERVERS = "localhost:9092"
+Configuration = Iterable[str | bytes] | Mapping[str, Any] | None
+
+_SECRET = re.compile(r"password|passphrase|secret|jaas|key\.pem|oauthbearer\.config|keytab")
+_WRITER_DEFAULTS = {
+    # Retries then neither repeat nor reorder messages.
+    "enable.idempotence": "true",
+    # Java's clients use murmur2, and a key should land in the same partition from either.
+    "partitioner": "murmur2_random",
+    "log_level": "0",
+}
+
+
+def settings_of(configuration: Configuration) -> dict[str, str]:
+    """librdkafka settings by name, from a dict or from "name=value" strings."""
+    if isinstance(configuration, str | bytes):
+        configuration = [configuration]
+    if isinstance(configuration, Mapping):
+        pairs = [(name, _text(value)) for name, value in configuration.items()]
+    else:
+        parts = [os.fsdecode(setting).partition("=") for setting in configuration or ()]
+        if not all(name and equals for name, equals, _ in parts):
+            # Not quoted: a password that lost its name would be just such a string.
+            raise ValueError("Each Kafka setting must have the form 'name=value'.")
+        pairs = [(name.strip(), value) for name, _, value in parts]
+    return {name.removeprefix("conf.topic."): value for name, value in pairs}
+
+
+def concealed(settings: Mapping[str, str]) -> dict[str, str]:
+    """The settings as they may enter a graph."""
+    return {
+        name: locations.handle_for(value, f"the Kafka setting {name}")
+        if _SECRET.search(name)
+        else value
+        for name, value in settings.items()
+    }
+
+
+def _text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+class KafkaWriter:
+    """Sends messages in the background, each once and in order. `flush` reports what failed.
+
+    Args:
+        topic: The topic's name.
+        partition: Where every message goes. By default its key decides.
+        servers: Comma-separated brokers.
+        configuration: librdkafka settings, as a dict or as "name=value" strings.
+        server_timeout_ms: How long a message may take to be stored.
+    """
+
+    def __init__(
+        self,
+        topic: str,
+        partition: int | None = None,
+        servers: str | None = None,
+        configuration: Configuration = None,
+        *,
+        server_timeout_ms: float = 30_000,
+    ) -> None:
+        self._kafka = require("confluent_kafka", "kafka")
+        self._topic, self._partition = topic, -1 if partition is None else partition
+        self._name = f"Kafka topic {topic!r} at {servers or DEFAULT_SERVERS}"
+        self._failures: list[Any] = []
+        given = settings_of(configuration)
+        settings: dict[str, Any] = {
+            **_WRITER_DEFAULTS,
+            "bootstrap.servers": servers or DEFAULT_SERVERS,
+            "message.timeout.ms": str(int(server_timeout_ms)),
+            "delivery.report.only.error": "true",
+        }
+        if given.get("acks", given.get("request.required.acks", "all")) not in ("all", "-1"):
+            del settings["enable.idempotence"]  # It cannot go with the user's own choice.
+        failures = self._failures
+        settings |= {**given, "on_delivery": lambda error, _: error and failures.append(error)}
+        try:
+            self._producer = self._kafka.Producer(settings)
+        except self._kafka.KafkaException as error:
+            raise ValueError(f"{self._name}: {error.args[0].str()}") from None
+
+    def write(
+        self,
+        value: bytes | str | None,
+        key: bytes | str | None = None,
+        *,
+        headers: Mapping[str, bytes | str] | None = None,
+        timestamp_ms: int = 0,
+    ) -> None:
+        """Queues one message, waiting if the queue is full. A value of None is a tombstone."""
+        while True:
+            try:
+                self._producer.produce(
+                    self._topic,
+                    value,
+                    key,
+                    self._partition,
+                    timestamp=timestamp_ms,
+                    headers=headers,
+                )
+                return
+            except BufferError:
+                self._producer.poll(0.1)
+                self._raise_failures()
+            except self._kafka.KafkaException as error:
+                raise ValueError(f"{self._name} refused a message: {error.args[0].str()}") from None
+
+    def flush(self) -> None:
+        """Returns once every message is stored, or raises."""
+        # In short waits, so that Ctrl-C is heard. Each message has a time limit of its own.
+        while self._producer.flush(0.1):
+            pass
+        self._raise_failures()
+
+    def __enter__(self) -> KafkaWriter:
+        return self
+
+    def __exit__(self, kind: Any, *_: Any) -> None:
+        if kind is None:
+            self.flush()
+
+    def _raise_failures(self) -> None:
+        failures, self._failures[:] = list(self._failures), []
+        if failures:
+            raise ConnectionError(
+                f"{self._name}: {len(failures)} messages were not stored: {failures[0].str()}. "
+                "Check the address, the partition and the credentials."
+            )
+
+
+_writers: dict[tuple[Any, ...], tuple[KafkaWriter, threading.Lock]] = {}
+
+
+@registry.function("kafka.write")
+def _write(messages: Any, topic: bytes, servers: bytes, settings: bytes) -> list[bool]:
+    """Sends the messages of a tensor to "topic" or "topic:partition", and waits for them."""
+    key = (os.getpid(), topic, servers, settings)
+    if key not in _writers:
+        name, partition = split_topic(topic.decode())
+        configuration = specs.map_text(locations.reveal, json.loads(settings))
+        writer = KafkaWriter(name, partition, servers.decode(), configuration)
+        _writers.setdefault(key, (writer, threading.Lock()))
+    writer, lock = _writers[key]
+    values: Sequence[bytes] = [messages] if isinstance(messages, bytes) else messages.ravel()
+    with lock:  # So that a failure is reported to the call that it belongs to.
+        for value in values:
+            writer.write(value)
+        writer.flush()
+    return [True]
+
+
+def split_topic(text: str) -> tuple[str, int | None]:
+    name, _, partition = text.partition(":")
+    if not name or (partition and not partition.isdecimal()):
+        raise ValueError(f"{text!r} is not of the form 'topic' or 'topic:partition'.")
+    return name, int(partition) if partition else None
