@@ -188,3 +188,18 @@ def optional(element_spec: Any, element: Any) -> tf.experimental.Optional:
 def reset(iterator: Any, dataset: Dataset) -> None:
     """Makes an iterator start on another dataset of the same spec."""
     tf.raw_ops.MakeIterator(dataset=variant_of(dataset), iterator=iterator._iterator_resource)
+
+
+def cancellable(source: Dataset) -> Dataset:
+    """Fails once the stages above are cancelled, as when their iterator is dropped.
+
+    Of tf.data's sequential stages only `sleep` looks, so a filter that drops everything would
+    otherwise run, and hold up its iterator's destructor, for ever.
+    """
+    variant = tf.raw_ops.SleepDataset(
+        input_dataset=variant_of(source),
+        sleep_microseconds=0,
+        output_types=structure.get_flat_tensor_types(source.element_spec),
+        output_shapes=structure.get_flat_tensor_shapes(source.element_spec),
+    )
+    return Wrapper(source, variant, source.element_spec)

@@ -72,7 +72,7 @@ class Decoder:
 
 
 def _described(columns: Any) -> Any:
-    """Nested dicts whose leaves are [dtype, sizes], in which None stands for a list of any length."""
+    """Nested dicts whose leaves are [dtype, sizes]; a size of None is a list of any length."""
     if isinstance(columns, Mapping):
         return {str(name): _described(spec) for name, spec in columns.items()}
     if isinstance(columns, tf.TensorSpec | tf.RaggedTensorSpec):

@@ -137,7 +137,7 @@ def _polls(spec: tf.Tensor, start: str) -> Dataset:
         polled = library.ops.io_stream_poll(spec, position)._asdict()
         return polled.pop("next_position"), polled
 
-    polls = Dataset.range(1 << 62).scan(tf.constant(start), _plain(poll))
+    polls = stages.cancellable(Dataset.range(1 << 62)).scan(tf.constant(start), _plain(poll))
     polls = polls.take_while(_plain(lambda polled: ~polled["ended"]))
     return polls.filter(_plain(lambda polled: tf.size(polled["counts"]) > 0))
 

@@ -50,8 +50,8 @@ class MessageDecoder:
             self._type, self._parse = avro.type, avro.parse
         else:
             raise ValueError(
-                "Pass format='json' with columns={name: dtype or TensorSpec}, or format='avro' with "
-                "schema= and perhaps schema_registry=."
+                "Pass format='json' with columns={name: dtype or TensorSpec}, or format='avro' "
+                "with schema= and perhaps schema_registry=."
             )
         self._leaves = leaves_of(self._type)
         self.policy = NullPolicy([(leaf.path, leaf) for leaf in self._leaves], nulls, fill)
@@ -73,8 +73,8 @@ class MessageDecoder:
         except _Bad as bad:
             if not self._skip:
                 raise ValueError(
-                    f"The message {place} is not the {self._format} that was expected: {bad!s:.300}. "
-                    "To pass over such messages, set on_bad_message='skip'."
+                    f"The message {place} is not the {self._format} that was expected: "
+                    f"{bad!s:.300}. To pass over such messages, set on_bad_message='skip'."
                 ) from None
             return False
         return True
