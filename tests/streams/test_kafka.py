@@ -260,7 +260,7 @@ def test_a_broker_that_restarts_loses_nothing_and_one_that_stays_down_is_no_end(
         iterator = iter(dataset.batch(100))
         got = messages([next(iterator)])
         cluster.stop_broker()
-        with pytest.raises(tf.errors.UnavailableError, match=cluster.servers):
+        with pytest.raises(tf.errors.OpError, match=f"{cluster.servers}: cannot reach"):
             for batch in iterator:
                 got += messages([batch])
         cluster.start_broker()

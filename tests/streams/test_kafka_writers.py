@@ -28,9 +28,9 @@ def test_a_retry_keeps_the_order_and_a_failure_is_reported():
     pytest.importorskip("confluent_kafka")
     with MockCluster() as cluster:
         topic = cluster.new_topic()
-        writer = KafkaWriter(
-            topic, 0, cluster.servers, {"batch.num.messages": 2}, server_timeout_ms=3000
-        )
+        # One request at a time: unlike a broker, the mock accepts a batch that overtakes another.
+        settings = {"batch.num.messages": 2, "max.in.flight": 1}
+        writer = KafkaWriter(topic, 0, cluster.servers, settings, server_timeout_ms=3000)
         cluster.fail_next(0, 19)  # Not enough replicas, which passes.
         for number in range(10):
             writer.write(b"%d" % number)

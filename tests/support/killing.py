@@ -12,6 +12,7 @@ import pathlib
 import random
 import signal
 import time
+import traceback
 
 from tests.support import processes
 
@@ -44,14 +45,12 @@ def _supervise(code, folder, total, kills, checkpoints):
     log.touch()
     for life in range(kills + 1):
         start = log.stat().st_size
-        # The last life runs to the end. Each other one stalls at a quota, so that some work is left.
+        # The last life runs to the end. The others stall at a quota, so that work is left.
         quota = None if life == kills else total // (kills + 5)
         if not (child := os.fork()):
             try:
                 _consume(tf, make(), folder, quota, checkpoints)
             except BaseException:
-                import traceback
-
                 traceback.print_exc()
                 os._exit(1)
             os._exit(0)

@@ -44,7 +44,7 @@ class MessageDecoder:
         self._key, self._format, self._skip = key, format, on_bad_message == "skip"
         self._parse: Callable[[bytes], Any]
         if format == "json" and columns and schema is None and not schema_registry:
-            self._type, self._parse = _arrow_type(columns), json.loads
+            self._type, self._parse = _arrow_type(columns), _parse_json
         elif format == "avro" and schema is not None and not columns:
             avro = _Avro(schema, schema_registry)
             self._type, self._parse = avro.type, avro.parse
@@ -96,6 +96,22 @@ class MessageDecoder:
 
 class _Bad(Exception):
     pass
+
+
+class _Fraction(float):
+    """pyarrow would cut 1.5 down to 1 for an integer column, by way of this method."""
+
+    def __int__(self) -> int:
+        if not self.is_integer():
+            raise ValueError(f"{self} is not an integer")
+        return super().__int__()
+
+
+_JSON = json.JSONDecoder(parse_float=_Fraction)
+
+
+def _parse_json(value: bytes) -> Any:
+    return _JSON.decode(value.decode().removeprefix("\ufeff"))
 
 
 def _arrow_type(described: Any) -> Any:

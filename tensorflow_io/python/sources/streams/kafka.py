@@ -83,7 +83,7 @@ class KafkaWriter:
             **_WRITER_DEFAULTS,
             "bootstrap.servers": servers or DEFAULT_SERVERS,
             "message.timeout.ms": str(int(server_timeout_ms)),
-            "delivery.report.only.error": "true",
+            "delivery.report.only.error": True,
         }
         if given.get("acks", given.get("request.required.acks", "all")) not in ("all", "-1"):
             del settings["enable.idempotence"]  # It cannot go with the user's own choice.
