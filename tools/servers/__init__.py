@@ -1,1 +1,1 @@
-"""Installs the servers that the storage tests use, and runs them on loopback."""
+"""Installs the servers that the tests use, and runs them on loopback."""

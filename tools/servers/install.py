@@ -18,6 +18,8 @@ def home(name: str) -> pathlib.Path:
 
 
 def is_installed(name: str) -> bool:
+    if name == "pubsub":
+        return pubsub_emulator() is not None
     return (home(name) / ".installed").exists()
 
 
@@ -62,6 +64,21 @@ def _hdfs(folder: pathlib.Path) -> None:
     _conda(folder / "java", "openjdk=8")
 
 
+def pubsub_emulator() -> pathlib.Path | None:
+    """Google ships it only as a part of the Cloud SDK."""
+    gcloud = shutil.which("gcloud")
+    jars = "platform/pubsub-emulator/lib/cloud-pubsub-emulator-*.jar"
+    found = gcloud and shutil.which("java") and pathlib.Path(gcloud).resolve().parents[1].glob(jars)
+    return max(found or (), default=None)
+
+
+def _pubsub(folder: pathlib.Path) -> None:
+    raise FileNotFoundError(
+        "The Pub/Sub emulator is missing. Put `java` and the Cloud SDK's `gcloud` on PATH, and add "
+        "the SDK's component pubsub-emulator (Debian package google-cloud-cli-pubsub-emulator)."
+    )
+
+
 RECIPES: dict[str, Callable[[pathlib.Path], None]] = {
     "minio": lambda folder: _conda(folder, "minio-server"),
     "azurite": lambda folder: _run(
@@ -74,4 +91,9 @@ RECIPES: dict[str, Callable[[pathlib.Path], None]] = {
     "nginx": _nginx,
     "hdfs": _hdfs,
     "mlflow": lambda folder: _python(folder, "mlflow==3.18.2"),
+    "kinesalite": lambda folder: _run(
+        "npm", "install", "--silent", "--prefix", folder, "kinesalite@3.3.3"
+    ),
+    "pubsub": _pubsub,
+    "pulsar-lite": lambda folder: _python(folder, "--no-deps", "pulsar-lite==0.2.0"),
 }

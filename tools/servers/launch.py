@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 
-from tools.servers.install import home, is_installed
+from tools.servers.install import home, is_installed, pubsub_emulator
 
 _START_SECONDS = 240
 
@@ -41,7 +41,8 @@ class Server:
 
     @property
     def url(self) -> str:
-        return f"{'hdfs' if self.name == 'hdfs' else 'http'}://{self.address}"
+        scheme = {"hdfs": "hdfs", "pulsar-lite": "pulsar"}.get(self.name, "http")
+        return f"{scheme}://{self.address}"
 
     def log(self) -> str:
         return (self.data / "log").read_text(errors="replace")
@@ -77,6 +78,13 @@ class Server:
                     return False
 
         self.wait(answers)
+
+    def wait_for_port(self) -> None:
+        def accepts() -> bool:
+            with socket.socket() as link:
+                return link.connect_ex(("127.0.0.1", self.port)) == 0
+
+        self.wait(accepts)
 
 
 @contextlib.contextmanager
@@ -228,6 +236,37 @@ def _mlflow(server: Server, folder: pathlib.Path) -> None:
     server.environment = {"MLFLOW_TRACKING_URI": server.url, "MLFLOW_DISABLE_TELEMETRY": "true"}
 
 
+def _kinesalite(server: Server, folder: pathlib.Path) -> None:
+    # Its own command cannot be told to listen on loopback alone.
+    options = "{createStreamMs: 0, deleteStreamMs: 0, updateStreamMs: 0, shardLimit: 10000}"
+    script = f'require("kinesalite")({options}).listen({server.port}, "127.0.0.1")'
+    server.spawn("node", "-e", script, NODE_PATH=str(folder / "node_modules"))
+    server.wait_for_port()
+    server.environment = {
+        "KINESIS_ENDPOINT": server.url,
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "dummy-secret",
+        "AWS_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
+def _pubsub(server: Server, folder: pathlib.Path) -> None:
+    java = ("java", "-Xmx768m", "-XX:TieredStopAtLevel=1", "-jar", pubsub_emulator())
+    server.spawn(*java, "--host=127.0.0.1", f"--port={server.port}")
+    server.wait_for_http("/")
+    server.environment = {"PUBSUB_EMULATOR_HOST": server.address, "NO_GCE_CHECK": "true"}
+
+
+def _pulsar_lite(server: Server, folder: pathlib.Path) -> None:
+    program = next(folder.glob("lib/*/site-packages/pulsar_lite/bin/pulsar-lite"))
+    program.chmod(0o755)
+    # Its metrics would listen on every interface.
+    (server.data / "pulsar.toml").write_text("[metrics]\nenabled = false\n")
+    server.spawn(program, "--config", "pulsar.toml", "--addr", server.address, "--db-path", "db")
+    server.wait_for_port()
+
+
 _STARTERS = {
     "minio": _minio,
     "azurite": _azurite,
@@ -236,4 +275,7 @@ _STARTERS = {
     "nginx": _nginx,
     "hdfs": _hdfs,
     "mlflow": _mlflow,
+    "kinesalite": _kinesalite,
+    "pubsub": _pubsub,
+    "pulsar-lite": _pulsar_lite,
 }

@@ -1,0 +1,64 @@
+"""Writes to Kinesis."""
+
+from __future__ import annotations
+
+import uuid
+from typing import Any
+
+from tensorflow_io.python.sources.streams.feed import persist
+from tensorflow_io.python.sources.streams.kinesis_client import KinesisClient
+from tensorflow_io.python.sources.streams.writer import Writer, bytes_of
+from tensorflow_io.python.storage.retries import Transient
+
+_BATCH_RECORDS = 500
+# The older limit of a request, which compatible servers still have. A larger record goes alone.
+_BATCH_BYTES = 5 << 20
+_RECORD_BYTES = 10 << 20
+
+
+class KinesisWriter(Writer):
+    """Sends records in batches. Those that could not be stored stay for the next `flush`.
+
+    Args:
+        stream: The stream's name.
+        server_timeout_ms: How long to go on trying while no record is accepted.
+    """
+
+    def __init__(self, stream: str, *, server_timeout_ms: float = 30_000) -> None:
+        self._seconds = server_timeout_ms / 1000
+        self._client = KinesisClient(stream, self._seconds)
+        self._batch: list[dict[str, Any]] = []
+        self._bytes = 0
+
+    def write(self, value: bytes | str, key: bytes | str | None = None) -> None:
+        """Queues one record, first sending the batch if it is full. No key means a random one."""
+        data, name = bytes_of(value), uuid.uuid4().hex if key is None else bytes_of(key).decode()
+        size = len(data) + len(name.encode())
+        if not 1 <= len(name) <= 256 or size > _RECORD_BYTES:
+            raise ValueError(
+                f"{self._client.name} takes a key of 1 to 256 characters and a record of up to "
+                f"10 MiB, not {len(name)} characters and {size} bytes."
+            )
+        if len(self._batch) == _BATCH_RECORDS or self._bytes + size > _BATCH_BYTES:
+            self.flush()
+        self._batch.append({"Data": data, "PartitionKey": name})
+        self._bytes += size
+
+    def flush(self) -> None:
+        """Returns once every record is stored, or raises."""
+        while self._batch:
+            persist(self._send, self._seconds)
+        self._bytes = 0
+
+    def _send(self) -> None:
+        sent = self._batch
+        reply = self._client.call("put_records", StreamName=self._client.stream, Records=sent)
+        codes = [result.get("ErrorCode") for result in reply["Records"]]
+        self._batch = [record for record, code in zip(sent, codes, strict=True) if code]
+        if all(codes):
+            raise Transient(
+                ConnectionError(
+                    f"{self._client.name}: {len(sent)} records were not stored ({codes[0]}). "
+                    "Add shards or write more slowly, and flush again."
+                )
+            )

@@ -1,0 +1,71 @@
+"""Writes to Pub/Sub."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from tensorflow_io.python.sources.streams.feed import persist
+from tensorflow_io.python.sources.streams.pubsub_client import PubSubClient, check_path
+from tensorflow_io.python.sources.streams.writer import Writer, bytes_of
+
+_BATCH_MESSAGES = 1000
+# A request may hold 10 MB, framing included. A larger message goes alone.
+_BATCH_BYTES = 3_000_000
+_MESSAGE_BYTES = 10_000_000
+
+
+class PubSubWriter(Writer):
+    """Publishes in batches. Messages that could not be stored stay for the next `flush`.
+
+    Args:
+        topic: "projects/PROJECT/topics/NAME".
+        endpoint: "HOST:PORT", or "http://HOST:PORT" for no TLS and no credentials.
+        server_timeout_ms: How long to go on trying to store a batch.
+    """
+
+    def __init__(
+        self, topic: str, endpoint: str | None = None, *, server_timeout_ms: float = 30_000
+    ) -> None:
+        check_path(topic, "topic")
+        self._seconds = server_timeout_ms / 1000
+        self._client = PubSubClient(topic, endpoint, self._seconds)
+        # By ordering key, since a request may have only one.
+        self._batches: dict[str, list[dict[str, Any]]] = {}
+        self._count = self._bytes = 0
+
+    def write(
+        self,
+        value: bytes | str,
+        key: bytes | str = "",
+        *,
+        headers: Mapping[str, bytes | str] | None = None,
+    ) -> None:
+        """Queues one message. `key` is its ordering key, and `headers` are its attributes."""
+        data, name = bytes_of(value), bytes_of(key).decode()
+        attributes = {field: bytes_of(text).decode() for field, text in (headers or {}).items()}
+        size = len(data) + sum(len(text.encode()) for text in (*attributes, *attributes.values()))
+        if not 0 < size <= _MESSAGE_BYTES or len(attributes) > 100:
+            raise ValueError(
+                f"{self._client.name} takes messages of 1 byte to 10 MB with up to 100 headers, "
+                f"not {size} bytes with {len(attributes)}."
+            )
+        if self._count == _BATCH_MESSAGES or self._bytes + size > _BATCH_BYTES:
+            self.flush()
+        message = {"data": data, "ordering_key": name, "attributes": attributes}
+        self._batches.setdefault(name, []).append(message)
+        self._count += 1
+        self._bytes += size
+
+    def flush(self) -> None:
+        """Returns once every message is stored, or raises."""
+        for key, messages in list(self._batches.items()):
+            send = functools.partial(self._client.call, "Publish", messages=messages)
+            try:
+                persist(send, self._seconds)
+            except (OSError, ValueError) as error:
+                left = sum(map(len, self._batches.values()))
+                raise type(error)(f"{error} {left} messages were not stored.") from None
+            del self._batches[key]
+        self._count = self._bytes = 0
