@@ -91,7 +91,9 @@ class ServiceFactories:
                 f"Pub/Sub {subscription}",
                 arguments,
                 options,
-                lambda columns: PubSubMessage(*(columns[c] for c in ("id", "message", "timestamp"))),
+                lambda columns: PubSubMessage(
+                    *(columns[c] for c in ("id", "message", "timestamp"))
+                ),
                 details=True,
                 server_keeps_position=True,
             )

@@ -57,7 +57,7 @@ class ShardReader:
         kind = "TRIM_HORIZON"
         where: dict[str, Any] = {}
         if sequence.startswith("@"):
-            # A whole second, since some versions of botocore send no more. `_records` does the rest.
+            # Some versions of botocore send only whole seconds. `_records` does the rest.
             moment = datetime.datetime.fromtimestamp(self._start_ms // 1000, datetime.timezone.utc)
             kind, where = "AT_TIMESTAMP", {"Timestamp": moment}
         elif sequence:

@@ -43,13 +43,17 @@ class PubSubFeed(Feed):
         self._pull: Any = None
         self._last_ordered = 0
         self._error: Exception | None = None
-        self._lock = threading.Lock()
+        self._lock, self._fetching = threading.Lock(), threading.Lock()
         # A heap of (when, start, stop): the messages of one pull, and when to extend their lease.
         self._renewals: list[tuple[float, int, int]] = []
         self.verify()
         threading.Thread(target=self._keep, name="tfio-pubsub-leases", daemon=True).start()
 
     def fetch(self) -> list[Record]:
+        with self._fetching:
+            return [] if self.closing.is_set() else self._fetch()
+
+    def _fetch(self) -> list[Record]:
         if self._error:
             raise self._error
         if self._pull is None and not self._held.room():
@@ -87,15 +91,20 @@ class PubSubFeed(Feed):
             self._acknowledge()
 
     def close(self) -> None:
+        # Lets a fetch finish, so that its messages are among those handed back.
+        if self._fetching.acquire(timeout=0.5):
+            self._fetching.release()
         held, pull = self._held, self._pull
         committed = held.committed
         unread = held.between(committed, held.received)
-        if pull is not None and not pull.cancel() and not pull.cancelled() and not pull.exception():
-            unread += [each.ack_id for each in pull.result().received_messages]
         # If this fails, the messages come back when their leases end.
-        with contextlib.suppress(Transient, OSError, ValueError):
-            self._send("Acknowledge", held.between(0, committed), 1)
-            self._send("ModifyAckDeadline", unread, 1, ack_deadline_seconds=0)
+        with contextlib.suppress(Transient, OSError, ValueError, self._client.timeout_error):
+            self._send("Acknowledge", held.between(0, committed), 2)
+            self._send("ModifyAckDeadline", unread, 2, ack_deadline_seconds=0)
+            # Even if cancelled, a waiting pull may be given what was just handed back.
+            if pull is not None and not pull.exception(1 if unread else _TICK_SECONDS):
+                late = [each.ack_id for each in pull.result().received_messages]
+                self._send("ModifyAckDeadline", late, 2, ack_deadline_seconds=0)
         self._client.close()
 
     def _receive(self) -> Any:
@@ -106,7 +115,7 @@ class PubSubFeed(Feed):
         if not pull.done():
             try:
                 pull.exception(2 * _TICK_SECONDS)
-            except self._client.grpc.FutureTimeoutError:
+            except self._client.timeout_error:
                 return ()
         self._pull = None
         if pull.code().name == "DEADLINE_EXCEEDED":

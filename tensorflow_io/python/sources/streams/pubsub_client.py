@@ -1,4 +1,4 @@
-"""Calls to Pub/Sub, in raw protocol buffers: the client library's wrappers cost more than a pull."""
+"""Calls to Pub/Sub in raw protocol buffers, which are far cheaper than their wrappers."""
 
 from __future__ import annotations
 
@@ -37,7 +37,9 @@ def check_path(path: Any, kind: str) -> None:
 class PubSubClient:
     def __init__(self, path: str, endpoint: str | None, timeout_seconds: float) -> None:
         self._api = require("google.pubsub_v1", "pubsub")
-        self.grpc = require("grpc", "pubsub")
+        self._grpc = require("grpc", "pubsub")
+        #: What a future raises if it is not done within the time given to wait for it.
+        self.timeout_error = self._grpc.FutureTimeoutError
         if not endpoint and (emulator := os.environ.get("PUBSUB_EMULATOR_HOST")):
             endpoint = f"http://{emulator.removeprefix('http://')}"
         scheme, _, address = (endpoint or "pubsub.googleapis.com:443").rpartition("://")
@@ -47,7 +49,7 @@ class PubSubClient:
         self.name = f"Pub/Sub {path} at {address}"
         self._path, self._seconds = path, max(timeout_seconds, 0.1)
         if scheme == "http":
-            self._channel = self.grpc.insecure_channel(address, _OPTIONS)
+            self._channel = self._grpc.insecure_channel(address, _OPTIONS)
             return
         transport = self._api.SubscriberClient.get_transport_class("grpc")
         try:
@@ -70,7 +72,7 @@ class PubSubClient:
         """Waits for a call. Raises `Transient` if another attempt may succeed."""
         try:
             return future.result()
-        except self.grpc.RpcError as error:
+        except self._grpc.RpcError as error:
             code, text = error.code().name, (error.details() or "")[:300]
         if code in _PASSING:
             cause = f"cannot be reached, or is failing ({code})"
