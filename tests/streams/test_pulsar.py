@@ -64,12 +64,17 @@ def test_nothing_is_acknowledged_on_receipt(topic):
     assert [message.data() for message in topic.left()] == numbered(80, 20)
 
 
-def test_workers_share_a_subscription(topic):
-    datasets = [PulsarIODataset(topic.url, topic.name, "s", 1000) for _ in range(2)]
-    workers = [iter(dataset.shard(2, index)) for index, dataset in enumerate(datasets)]
+def test_a_worker_shares_its_subscription(topic):
+    # pulsar-lite confuses the first consumers of two clients, so this client uses up its first.
+    topic.client.subscribe(f"{topic.name}-other", "s")
+    kind, start = topic.api.ConsumerType.Shared, topic.api.InitialPosition.Earliest
+    other = topic.client.subscribe(topic.name, "s", kind, initial_position=start)
+    worker = iter(PulsarIODataset(topic.url, topic.name, "s", 1000).shard(2, 1))
     topic.put(numbered(200))
-    shares = [[message.numpy() for message, _ in worker] for worker in workers]
-    assert all(shares) and sorted({*shares[0], *shares[1]}, key=int) == numbered(200)
+    ours, theirs = {message.numpy() for message, _ in worker}, set()
+    while len(ours | theirs) < 200:
+        theirs.add(other.receive(5000).data())
+    assert ours and theirs and ours | theirs == set(numbered(200))
 
 
 @pytest.mark.parametrize(("timeout", "poll"), [(0, 100), (50, 100), (100, 0), (-1, -2)])

@@ -5,7 +5,7 @@ from tests.support import docs, stores
 from tests.support.services import kinesis, pubsub  # noqa: F401
 
 
-def test_the_examples_read_what_they_write(kinesis, pubsub):
+def test_the_examples_read_what_they_write(pubsub, kinesis):
     pytest.importorskip("pulsar")
     queue = pubsub()
     names = {

@@ -42,6 +42,7 @@ class PubSubFeed(Feed):
         self._held = Outstanding(self.name, max_outstanding, settings.timeout_seconds)
         self._pull: Any = None
         self._last_ordered = 0
+        self._answered = 0.0
         self._error: Exception | None = None
         self._lock, self._fetching = threading.Lock(), threading.Lock()
         # A heap of (when, start, stop): the messages of one pull, and when to extend their lease.

@@ -10,8 +10,8 @@ from typing import Any
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.storage.retries import Transient
 
-_PASSING = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "INTERNAL", "RESOURCE_EXHAUSTED", "ABORTED")
-_PASSING += ("UNKNOWN", "CANCELLED")
+_PASSING = {"UNAVAILABLE", "DEADLINE_EXCEEDED", "INTERNAL", "RESOURCE_EXHAUSTED", "ABORTED"}
+_PASSING |= {"UNKNOWN", "CANCELLED"}
 _OPTIONS = [
     ("grpc.max_receive_message_length", 64 << 20),
     # gRPC's own pauses grow to minutes, which would outlast the server's return.
