@@ -65,7 +65,7 @@ std::shared_ptr<Session> FindSession(int64_t number) {
 
 std::shared_ptr<Session> OpenSession(std::string_view text, StreamPosition start) {
   const StreamSpec spec(text);
-  const std::string key = spec.Get("key");
+  const std::string key = Concat(spec.Get("key"), "/", spec.Get("shard"));
   const int64_t limit = spec.Int("sessions", 8);
   int64_t same = 0, ended = 0;
   CloseIf(true, [&](const Entry& entry) {

@@ -14,7 +14,7 @@ std::shared_ptr<Session> FindSession(int64_t number);
 // Opens one, in place of any with the same number. With the number 0, it gets a new one.
 //
 // Nothing tells us when tf.data drops a plain iterator. So this also closes older sessions with the
-// spec's "key": those that have ended, and those past the spec's "sessions" limit.
+// spec's "key" and "shard": those that have ended, and those past the spec's "sessions" limit.
 std::shared_ptr<Session> OpenSession(std::string_view spec, StreamPosition start);
 
 }  // namespace tfio

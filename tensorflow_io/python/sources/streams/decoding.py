@@ -83,7 +83,7 @@ class MessageDecoder:
         pa = pyarrow()
         try:
             # A tombstone has no value, so every column of it is null.
-            records = [self._parse(value) if value else {} for value in values]
+            records: list[Any] = [self._parse(value) if value else {} for value in values]
             if not all(type(record) is dict for record in records):
                 raise ValueError("it is not an object")
             cells = cells_of(pa.RecordBatch.from_struct_array(pa.array(records, self._type)))

@@ -88,7 +88,7 @@ class KafkaWriter:
         if given.get("acks", given.get("request.required.acks", "all")) not in ("all", "-1"):
             del settings["enable.idempotence"]  # It cannot go with the user's own choice.
         failures = self._failures
-        settings |= {**given, "on_delivery": lambda error, _: error and failures.append(error)}
+        settings |= {**given, "on_delivery": lambda error, _: failures.append(error)}
         try:
             self._producer = self._kafka.Producer(settings)
         except self._kafka.KafkaException as error:
