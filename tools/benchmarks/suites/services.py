@@ -13,6 +13,7 @@ from tools.benchmarks.suites import Case, Contender
 
 REQUIREMENTS = ["boto3", "google-cloud-pubsub"]
 COUNT, BATCH, STREAM = 60_000, 1024, "benchmark"
+GOAL = 1 / 1.25
 Job = Callable[[], float]
 
 
@@ -93,19 +94,22 @@ def _subscription() -> str:
     return path
 
 
-def _bare_pubsub(folder: Path) -> Job:
+def _bare_pubsub(group: int) -> Job:
+    """Acknowledges once `group` messages wait. The emulator is slower while any do."""
     from google.cloud import pubsub_v1
 
     path = _subscription()
 
     def job() -> float:
         client, count = pubsub_v1.SubscriberClient(), 0
+        waiting: list[tuple[str, bytes]] = []
         while count < COUNT:
             page = client.pull(subscription=path, max_messages=1000).received_messages
-            pairs = [(each.ack_id, each.message.data) for each in page]
-            if pairs:
-                client.acknowledge(subscription=path, ack_ids=[pair[0] for pair in pairs])
-            count += len(pairs)
+            waiting += [(each.ack_id, each.message.data) for each in page]
+            count += len(page)
+            if len(waiting) >= group or count >= COUNT:
+                client.acknowledge(subscription=path, ack_ids=[pair[0] for pair in waiting])
+                waiting = []
         return count
 
     return job
@@ -116,14 +120,17 @@ CASES = [
         f"Kinesis: {COUNT:,} 20-byte records from one shard of kinesalite",
         [
             Contender("from_kinesis", _our_kinesis),
-            Contender("boto3 get_records loop", _bare_kinesis, goal=1 / 1.25),
+            Contender("boto3 get_records loop", _bare_kinesis, goal=GOAL),
         ],
     ),
     Case(
         f"Pub/Sub: {COUNT:,} 20-byte messages from the emulator, acknowledged",
         [
             Contender("from_pubsub", lambda folder: _ours("from_pubsub", _subscription())),
-            Contender("pull and acknowledge loop", _bare_pubsub, goal=1 / 1.25),
+            Contender(
+                "pull loop, acknowledging each batch", lambda _: _bare_pubsub(BATCH), goal=GOAL
+            ),
+            Contender("pull loop, acknowledging on receipt", lambda _: _bare_pubsub(1), goal=GOAL),
         ],
     ),
 ]

@@ -33,6 +33,8 @@ class KinesisClient:
         import botocore.session
 
         session = botocore.session.get_session()
+        # Times stay seconds: a datetime for each record costs as much as the rest of it.
+        session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=float)
         endpoint = os.environ.get("KINESIS_ENDPOINT") or None
         secure = not _is_off("KINESIS_USE_HTTPS")
         if endpoint and "://" not in endpoint:

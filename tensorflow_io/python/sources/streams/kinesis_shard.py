@@ -73,7 +73,7 @@ class ShardReader:
         records: list[Record] = []
         for item in page:
             data, sequence = item["Data"], item["SequenceNumber"]
-            arrival = round(item["ApproximateArrivalTimestamp"].timestamp() * 1000)
+            arrival = round(item["ApproximateArrivalTimestamp"] * 1000)
             if self._end_ms is not None and arrival > self._end_ms:
                 self.finished = True
                 break

@@ -17,7 +17,7 @@ from tensorflow_io.python.storage.retries import Transient
 
 # The most that a pull returns, and as many ids as fit a request.
 _PAGE = 1000
-_TICK_SECONDS = 0.1
+_TICK_SECONDS = 0.05
 # Long, since messages on their way to an abandoned pull are out of reach until their lease ends.
 _PULL_SECONDS = 120
 _PROBE_SECONDS = 5
@@ -59,7 +59,7 @@ class PubSubFeed(Feed):
             raise self._error
         if self._pull is None and not self._held.room():
             self.flow = Flow.HELD
-            self.closing.wait(_TICK_SECONDS / 5)
+            self.closing.wait(_TICK_SECONDS / 2)
             return []
         received = self.persist(self._receive)
         if not received:
@@ -115,7 +115,7 @@ class PubSubFeed(Feed):
         pull = self._pull
         if not pull.done():
             try:
-                pull.exception(2 * _TICK_SECONDS)
+                pull.exception(_TICK_SECONDS)
             except self._client.timeout_error:
                 return ()
         self._pull = None
