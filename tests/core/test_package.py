@@ -1,5 +1,6 @@
 """Importing the package, with and without a usable TensorFlow."""
 
+import numpy as np
 import pytest
 
 import tensorflow_io as tfio
@@ -45,3 +46,9 @@ def test_old_tensorflow_is_one_clear_error(tmp_path):
     lines = run_python(FIRST_USE.format(setup=setup)).splitlines()
     assert len(lines) == 2 and lines[0] == lines[1]
     assert "2.16 or later, but 2.9.1 is installed" in lines[0]
+
+
+def test_stream_namespaces():
+    rows = tfio.experimental.IODataset.stream().from_grpc_numpy(np.array([[1, 2], [3, 4]]))
+    assert [tuple(map(int, row)) for row in rows] == [(1, 2), (3, 4)]
+    assert not hasattr(tfio.IODataset.stream(), "from_grpc_numpy")

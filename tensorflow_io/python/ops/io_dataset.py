@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorflow_io.python.ops.factories.kafka import KafkaFactories, KafkaStreamFactories
 from tensorflow_io.python.ops.factories.media import (
     ExperimentalMediaFactories,
@@ -21,6 +23,11 @@ class Streams(KafkaStreamFactories, ServiceFactories):
 
 class ExperimentalStreams(Streams, MediaStreams):
     """What `experimental.IODataset.stream()` gives."""
+
+    @staticmethod
+    def from_grpc_numpy(a: Any, **kwargs: Any) -> ExperimentalIODataset:
+        """The same as `from_numpy`; no server is needed to reach an array of this process."""
+        return ExperimentalIODataset.from_numpy(a)
 
 
 class IODataset(
@@ -45,6 +52,6 @@ class ExperimentalIODataset(
     """`tfio.experimental.IODataset`: every factory of IODataset, and some more."""
 
     @classmethod
-    def stream(cls) -> type[ExperimentalStreams]:  # type: ignore[override]
+    def stream(cls) -> type[ExperimentalStreams]:
         """The factories of live sources."""
         return ExperimentalStreams

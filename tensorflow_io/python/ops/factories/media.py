@@ -140,17 +140,8 @@ class MediaStreams:
         return streams.captured_frames(device, format, options)
 
 
-class ExperimentalStreams(MediaStreams):
-    """What `experimental.IODataset.stream()` gives. Each family of live sources is a base."""
-
-
 class ExperimentalMediaFactories(MediaFactories):
     @classmethod
     def from_video(cls: type[Self], filename: Any, *, hwaccel: str | None = None) -> Self:
         """The frames of a video as strings of raw NV12, as stored. `from_ffmpeg` gives RGB."""
         return cls(streams.raw_video_rows(filename, hwaccel), _ONLY_FIELD)
-
-    @classmethod
-    def stream(cls) -> type[ExperimentalStreams]:
-        """The factories of live sources, which need not end."""
-        return ExperimentalStreams

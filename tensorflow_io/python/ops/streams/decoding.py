@@ -41,7 +41,7 @@ class Decoder:
             }
         )
         self.skips = on_bad_message == "skip"
-        self._policy = decoding.decoder_for(self._config.encode()).policy
+        self._table = decoding.decoder_for(self._config.encode()).table
 
     @property
     def skipped(self) -> int:
@@ -53,14 +53,14 @@ class Decoder:
         """The indices of the messages that were kept, and their columns as nested dicts."""
         indices = tf.TensorSpec([None], tf.int64)
         specs = [indices]
-        for field in self._policy.fields:
+        for field in self._table.fields:
             specs += [indices] * field.ragged_rank
             specs.append(tf.TensorSpec([None, *(field.shape or ())], tf.as_dtype(field.dtype)))
         kept, *rest = bridge.call("stream.decode", [self._config, values, sources, cursors], specs)
 
         components = iter(rest)
         record: dict[str, Any] = {}
-        for path, field in zip(self._policy.paths, self._policy.fields, strict=True):
+        for path, field in zip(self._table.paths, self._table.fields, strict=True):
             splits = [next(components) for _ in range(field.ragged_rank)]
             inner = record
             for name in path[:-1]:

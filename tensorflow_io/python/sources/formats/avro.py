@@ -41,7 +41,7 @@ class AvroFile(TableFile):
             wanted = written if schema is None else json.loads(schema)
         except ValueError as error:
             raise ValueError(f"schema= is not JSON ({error}).") from None
-        self._written, self._wanted = _without_times(written), _without_times(wanted)
+        self._written, self._wanted = without_times(written), without_times(wanted)
         self._wrapped = not isinstance(wanted, dict) or wanted.get("type") != "record"
         types = _Types()
         self._type = types.of(wanted, (_VALUE,) if self._wrapped else (), "", ())
@@ -110,16 +110,27 @@ def _read_header(stream: Stream) -> Any:
         raise EOFError(CUT_SHORT) from error
 
 
-def _without_times(schema: Any) -> Any:
+def without_times(schema: Any) -> Any:
     if isinstance(schema, list):
-        return [_without_times(each) for each in schema]
+        return [without_times(each) for each in schema]
     if not isinstance(schema, dict):
         return schema
     return {
-        key: value if key == "default" else _without_times(value)
+        key: value if key == "default" else without_times(value)
         for key, value in schema.items()
         if key != "logicalType" or value == "decimal"
     }
+
+
+def record_type(schema: Any) -> Any:
+    """The Arrow struct for a record schema, every field of which has to be readable."""
+    if not isinstance(schema, dict) or schema.get("type") != "record":
+        raise ValueError("schema= must be the schema of an Avro record.")
+    types = _Types()
+    kind = types.of(schema, (), "", ())
+    for leaf in types.problems:
+        raise ValueError(f"The field {leaf.name!r} {leaf.problem}. Leave it out of schema=.")
+    return kind
 
 
 class _Types:

@@ -16,8 +16,9 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources import locations, registry
 from tensorflow_io.python.sources.base import Block, flattened
-from tensorflow_io.python.sources.columns.from_arrow import cells_of, leaves_of, pyarrow
-from tensorflow_io.python.sources.columns.nulls import NullPolicy
+from tensorflow_io.python.sources.columns.from_arrow import pyarrow
+from tensorflow_io.python.sources.columns.tables import ArrowTable
+from tensorflow_io.python.sources.formats import avro
 
 #: How many messages each decoder has skipped in this process.
 skipped: collections.Counter[str] = collections.Counter()
@@ -53,8 +54,7 @@ class MessageDecoder:
                 "Pass format='json' with columns={name: dtype or TensorSpec}, or format='avro' "
                 "with schema= and perhaps schema_registry=."
             )
-        self._leaves = leaves_of(self._type)
-        self.policy = NullPolicy([(leaf.path, leaf) for leaf in self._leaves], nulls, fill)
+        self.table = ArrowTable("a stream", self._type, fill=fill, nulls=nulls)
 
     def decode(self, values: Sequence[bytes], place: Callable[[int], str]) -> list[Any]:
         kept = list(range(len(values)))
@@ -86,8 +86,7 @@ class MessageDecoder:
             records: list[Any] = [self._parse(value) if value else {} for value in values]
             if not all(type(record) is dict for record in records):
                 raise ValueError("it is not an object")
-            cells = cells_of(pa.RecordBatch.from_struct_array(pa.array(records, self._type)))
-            return self.policy.apply([cells[leaf.path] for leaf in self._leaves], "A stream")
+            return self.table.block(pa.RecordBatch.from_struct_array(pa.array(records, self._type)))
         except (OSError, ImportError):  # No fault of the message: the registry is out of reach.
             raise
         except Exception as error:
@@ -129,11 +128,9 @@ class _Avro:
     """Bare records, or framed as by Confluent's schema registry: 0 | u32 schema id | record."""
 
     def __init__(self, schema: Any, registry_url: str | bool) -> None:
-        from tensorflow_io.python.sources.formats import avro
-
         self._fastavro = require("fastavro", "avro")
-        self._plain = lambda each: self._fastavro.parse_schema(avro._without_times(each))
-        self.type = avro._Types().of(schema, (), "", ())
+        self._plain = lambda each: self._fastavro.parse_schema(avro.without_times(each))
+        self.type = avro.record_type(schema)
         self._schema, self._registry = self._plain(schema), registry_url
         self._writers: dict[int, Any] = {}
 
