@@ -1,7 +1,7 @@
 #include "tensorflow_io/core/kafka/client.h"
 
 #include <algorithm>
-#include <future>
+#include <cstdlib>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -33,6 +33,14 @@ constexpr Settings kRequired = {{"enable.auto.commit", "false"},
                                 {"enable.auto.offset.store", "false"},
                                 {"enable.partition.eof", "true"},
                                 {"auto.offset.reset", "error"}};
+
+std::atomic<int> closing{0};
+
+void WaitForClosing() {
+  for (const auto deadline = Clock::now() + kCloseTime; closing && Clock::now() < deadline;) {
+    std::this_thread::sleep_for(milliseconds(2));
+  }
+}
 
 bool IsRefusal(int code) {
   return code == rd::kAuthentication || code == rd::kSsl || code == rd::kTopicAuthorization ||
@@ -128,17 +136,19 @@ KafkaClient::KafkaClient(const StreamSpec& spec, OnAssign on_assign)
 }
 
 KafkaClient::~KafkaClient() {
-  {
-    std::lock_guard lock(shared_->mutex);
-    shared_->on_assign = nullptr;
-  }
-  std::packaged_task<void()> close([client = client_, shared = shared_] {
+  std::unique_lock lock(shared_->mutex);
+  const bool in_group = std::exchange(shared_->on_assign, nullptr) != nullptr;
+  lock.unlock();
+  // Closing must not overlap the process's exit, which tears down the TLS library.
+  [[maybe_unused]] static const int registered = std::atexit(WaitForClosing);
+  ++closing;
+  std::thread([client = client_, shared = shared_] {
     api().consumer_close(client);
     api().destroy(client);
-  });
-  const std::future<void> closed = close.get_future();
-  std::thread(std::move(close)).detach();
-  closed.wait_for(kCloseTime);
+    --closing;
+  }).detach();
+  // The next member of a group would otherwise have to wait for this one to time out.
+  if (in_group) WaitForClosing();
 }
 
 bool KafkaClient::assigned() const {

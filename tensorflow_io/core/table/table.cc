@@ -65,6 +65,10 @@ Selection Table::Select(const int64_t* ids, int64_t count, bool read_ahead) {
     for (int64_t id = run.first; id < run.end; id = uses.back().end_id) {
       if (!uses.empty() && id < uses.back().end_id) continue;
       const Position position = Locate(id);
+      // One batch can span many small parts, which must not then be fetched one after another.
+      if (read_ahead && position.row == 0 && !cache_.Find(this, position.part, 0)) {
+        StartLaterParts(position.part);
+      }
       if (read_ahead) CatchUp(position);
       BlockRef block = Fetch(position);
       if (!block) throw Error(TF_INVALID_ARGUMENT, name(), " has no row ", id);
@@ -168,10 +172,12 @@ BlockRef Table::Load(Position position) {
 
 void Table::ReadAhead(Position next) {
   Prefetch(next, kBlocksAhead);
-  const int64_t parts = first_ids_.size();
-  for (int64_t i = 1; i <= loader_->parts_ahead && next.part + i < parts; ++i) {
-    Prefetch({next.part + i, 0}, 1);
-  }
+  StartLaterParts(next.part);
+}
+
+void Table::StartLaterParts(int64_t part) {
+  const int64_t last = std::min<int64_t>(part + loader_->parts_ahead, first_ids_.size() - 1);
+  while (++part <= last) Prefetch({part, 0}, 1);
 }
 
 void Table::Prefetch(Position position, int blocks) {
@@ -182,6 +188,7 @@ void Table::Prefetch(Position position, int blocks) {
       --blocks;
     }
     if (!blocks || position.row == part_rows_[position.part]) return;
+    if (position.row == 0 && loading_.count(position.part)) return;
   }
   try {
     std::thread([self = shared_from_this(), position, blocks]() mutable {

@@ -58,6 +58,7 @@ class Table : public std::enable_shared_from_this<Table> {
   BlockRef Fetch(Position position);
   BlockRef Load(Position position);
   void ReadAhead(Position next);
+  void StartLaterParts(int64_t part);
   void Prefetch(Position position, int blocks);
 
   const std::unique_ptr<Loader> loader_;

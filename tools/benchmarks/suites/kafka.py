@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -56,8 +57,6 @@ def ours(folder: Path) -> Job:
 
 def old(folder: Path) -> Job:
     """Its `from_kafka` reads one partition, and its group reader can end only on silence."""
-    import functools
-
     datasets, topic, servers = _ready()
 
     def job() -> float:
@@ -69,12 +68,14 @@ def old(folder: Path) -> Job:
     return job
 
 
-def plain_loop(folder: Path) -> Job:
+def plain_loop(folder: Path, tuned: bool = False) -> Job:
     import confluent_kafka
 
     def job() -> float:
-        # With the same fetch settings as ours: the defaults pause for a second when a queue fills.
-        settings = {"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 100, "group.id": "plain"}
+        settings: dict[str, Any] = {"group.id": "plain"}
+        if tuned:
+            # As ours are. With the defaults, fetching pauses for a second whenever a queue fills.
+            settings |= {"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 100}
         consumer = confluent_kafka.Consumer(
             {**settings, "bootstrap.servers": os.environ["SERVERS"]}
         )
@@ -117,6 +118,9 @@ CASES = [
             Contender("This library", ours),
             Contender("tensorflow-io 0.37.1", old, old=True, goal=10),
             Contender("A plain `confluent_kafka` loop, making no tensors", plain_loop, goal=1),
+            Contender(
+                "The same with our fetch settings", functools.partial(plain_loop, tuned=True)
+            ),
         ],
         max_rounds=3,
     ),

@@ -117,11 +117,13 @@ class StreamPlan:
 
     def _elements(self, polled: dict[str, tf.Tensor]) -> tuple[Any, tf.Tensor]:
         columns = {"key": polled["keys"], "source": polled["partitions"], "id": polled["ids"]}
-        columns |= {"timestamp": polled["timestamps"], "tombstone": polled["tombstones"] > 0}
-        for name in ("header_names", "header_values"):
-            columns[name] = tf.RaggedTensor.from_row_lengths(
-                polled[name], polled["header_counts"], validate=False
-            )
+        columns["timestamp"] = polled["timestamps"]
+        if self.stream.options.metadata:
+            columns["tombstone"] = polled["tombstones"] > 0
+            for name in ("header_names", "header_values"):
+                columns[name] = tf.RaggedTensor.from_row_lengths(
+                    polled[name], polled["header_counts"], validate=False
+                )
         message, marks = polled["values"], polled["counts"]
         if decoder := self.stream.options.decoder:
             kept, message = decoder(message, polled["partitions"], polled["ids"])

@@ -17,8 +17,8 @@ from tensorflow_io.python.sources import locations, specs
 _COMMITS = ("processed", "checkpoint", "read", "never")
 _DECODING = ("columns", "schema", "schema_registry", "on_bad_message", "fill", "nulls")
 
-#: A batch of records by column: message, key and source; with details also id, timestamp,
-#: tombstone, header_names and header_values.
+#: A batch of records by column: message, key and source; with details also id and timestamp;
+#: with metadata also tombstone, header_names and header_values.
 Columns = dict[str, Any]
 
 
