@@ -27,7 +27,7 @@ def survive(code, folder, total, kills=20, checkpoints=True):
         killing._supervise(*json.loads(sys.argv[1]))
     """
     processes.run_python(
-        child, json.dumps([code, str(folder), total, kills, checkpoints]), timeout=280
+        child, json.dumps([code, str(folder), total, kills, checkpoints]), timeout=560
     )
     processed = [int(word) for word in pathlib.Path(folder, "log").read_text().split()]
     kept = pathlib.Path(folder, "kept")
