@@ -211,10 +211,12 @@ LEFT_OPEN = """
     tf, root = tensorflow, sys.argv[1]
     file = tf.io.gfile.GFile(root + "/left-open", "w")
     file.write("x" * 5_000_000)
-    writer = tf.summary.create_file_writer(root + "/logs")
+    writer = tf.summary.create_file_writer(root + "/logs", max_queue=99, flush_millis=10**7)
     with writer.as_default():
-        tf.summary.write("loss", 0.5, 7)  # The first is flushed at once.
-        tf.summary.write("loss", 0.5, 8)
+        tf.summary.write("loss", 0.5, 7)
+    writer.flush()
+    writer.set_as_default()  # Leaving `as_default` would flush.
+    tf.summary.write("loss", 0.5, 8)
     reader = tf.io.gfile.GFile(root + "/large", "rb")
     reader.read(9_000_000)
     {ending}

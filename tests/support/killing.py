@@ -81,6 +81,8 @@ def _consume(tf, dataset, folder, quota, checkpoints):
             manager.save()
             if checkpoints == "commit":
                 iterator.commit()
+        if quota and not checkpoints:
+            time.sleep(0.015)  # Commits go by the clock, so a life has to last through several.
         if quota and step * _BATCH >= quota:
             time.sleep(60)
     pathlib.Path(folder, "kept").write_text(json.dumps(seen.numpy().tolist()))
