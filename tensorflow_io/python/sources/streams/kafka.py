@@ -11,6 +11,7 @@ from typing import Any
 
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources import locations, registry, specs
+from tensorflow_io.python.sources.streams.writer import Writer
 
 DEFAULT_SERVERS = "localhost:9092"
 Configuration = Iterable[str | bytes] | Mapping[str, Any] | None
@@ -54,7 +55,7 @@ def _text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-class KafkaWriter:
+class KafkaWriter(Writer):
     """Sends messages in the background, each once and in order. `flush` reports what failed.
 
     Args:
@@ -126,13 +127,6 @@ class KafkaWriter:
         while self._producer.flush(0.1):
             pass
         self._raise_failures()
-
-    def __enter__(self) -> KafkaWriter:
-        return self
-
-    def __exit__(self, kind: Any, *_: Any) -> None:
-        if kind is None:
-            self.flush()
 
     def _raise_failures(self) -> None:
         failures, self._failures[:] = list(self._failures), []

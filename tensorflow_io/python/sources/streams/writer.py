@@ -1,4 +1,4 @@
-"""What the writers of Kinesis, Pub/Sub and Pulsar share."""
+"""What the writers of every stream share."""
 
 from __future__ import annotations
 
