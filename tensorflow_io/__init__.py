@@ -7,7 +7,7 @@ from tensorflow_io.python import lazy as _lazy
 from tensorflow_io.python import startup as _startup
 
 if TYPE_CHECKING:
-    from tensorflow_io import audio, experimental, storage, video
+    from tensorflow_io import audio, bigtable, experimental, genome, image, storage, video
     from tensorflow_io.python.ops.io_dataset import IODataset
     from tensorflow_io.python.ops.io_tensor import IOTensor
     from tensorflow_io.python.ops.tables.read import read
@@ -17,7 +17,10 @@ __all__ = [
     "IODataset",
     "IOTensor",
     "audio",
+    "bigtable",
     "experimental",
+    "genome",
+    "image",
     "read",
     "storage",
     "version",
@@ -32,7 +35,10 @@ __getattr__, __dir__ = _lazy.exports(
         "IODataset": ".python.ops.io_dataset:IODataset",
         "IOTensor": ".python.ops.io_tensor:IOTensor",
         "audio": ".audio",
+        "bigtable": ".bigtable",
         "experimental": ".experimental",
+        "genome": ".genome",
+        "image": ".image",
         "read": ".python.ops.tables.read:read",
         "storage": ".storage",
         "video": ".video",

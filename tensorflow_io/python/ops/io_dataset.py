@@ -4,6 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from tensorflow_io.python.ops.factories.databases import (
+    DatabaseFactories,
+    DatabaseStreams,
+    ExperimentalDatabaseFactories,
+)
+from tensorflow_io.python.ops.factories.images import ExperimentalImageFactories, ImageFactories
 from tensorflow_io.python.ops.factories.kafka import KafkaFactories, KafkaStreamFactories
 from tensorflow_io.python.ops.factories.media import (
     ExperimentalMediaFactories,
@@ -15,13 +21,14 @@ from tensorflow_io.python.ops.factories.numpy import NumpyFactories
 from tensorflow_io.python.ops.factories.objects import ObjectFactories
 from tensorflow_io.python.ops.factories.services import ServiceFactories
 from tensorflow_io.python.ops.factories.tables import ExperimentalTableFactories, TableFactories
+from tensorflow_io.python.ops.factories.text import GenomeFactories, TextFactories
 
 
 class Streams(KafkaStreamFactories, ServiceFactories):
     """What `IODataset.stream()` gives: the factories of live sources, which need not end."""
 
 
-class ExperimentalStreams(Streams, MediaStreams):
+class ExperimentalStreams(Streams, MediaStreams, DatabaseStreams):
     """What `experimental.IODataset.stream()` gives."""
 
     @staticmethod
@@ -35,6 +42,9 @@ class IODataset(
     ObjectFactories,
     TableFactories,
     MediaFactories,
+    ImageFactories,
+    GenomeFactories,
+    DatabaseFactories,
     KafkaFactories,
     ServiceFactories,
 ):
@@ -47,7 +57,13 @@ class IODataset(
 
 
 class ExperimentalIODataset(
-    NumpyFactories, ExperimentalTableFactories, ExperimentalMediaFactories, IODataset
+    NumpyFactories,
+    ExperimentalTableFactories,
+    ExperimentalMediaFactories,
+    ExperimentalImageFactories,
+    ExperimentalDatabaseFactories,
+    TextFactories,
+    IODataset,
 ):
     """`tfio.experimental.IODataset`: every factory of IODataset, and some more."""
 

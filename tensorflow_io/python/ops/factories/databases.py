@@ -1,0 +1,13 @@
+"""The factories of databases."""
+
+
+class DatabaseFactories:
+    """On `IODataset`."""
+
+
+class ExperimentalDatabaseFactories:
+    """On `experimental.IODataset` only."""
+
+
+class DatabaseStreams:
+    """On `experimental.IODataset.stream()`."""
