@@ -55,7 +55,7 @@ def compile_all(sources: list[Path], flags: list[str], folder: Path) -> list[Pat
     folder.mkdir(parents=True, exist_ok=True)
 
     def compile_one(source: Path) -> Path:
-        target = folder / ("-".join(source.relative_to(CORE).with_suffix(".o").parts))
+        target = folder / f"{source.parent.name}-{source.stem}.o"
         if not is_current(target):
             run(*flags, "-MMD", "-c", source, "-o", target)
         return target
@@ -82,13 +82,17 @@ def build_library(target: Path, folder: Path) -> None:
     partial.replace(target)
 
 
-def run_tests(folder: Path) -> int:
+def test_sources() -> list[Path]:
     # abi/, kernels/ and files named *_plugin.cc call TensorFlow; the Python tests cover those.
-    sources = sorted(
+    return sorted(
         path
         for path in CORE.glob("*/*.cc")
         if path.parent.name not in ("abi", "kernels") and not path.stem.endswith("_plugin")
     )
+
+
+def run_tests(folder: Path) -> int:
+    sources = test_sources()
     program = folder / "native_tests"
     run(*SANITIZE, "-pthread", *compile_all(sources, SANITIZE, folder), "-ldl", "-o", program)
     # The tests open the libraries inside wheels, as the product does.

@@ -11,7 +11,11 @@
 namespace tfio {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 constexpr size_t kLarge = size_t{64} << 20;  // AddressSanitizer only watches malloc's memory.
 #else
 constexpr size_t kLarge = 128 << 10;

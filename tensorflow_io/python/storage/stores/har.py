@@ -66,10 +66,13 @@ def _read_index(url: str, version: str) -> _Index:
     store, folder = hdfs.locate(url, Options())
     # Names are escaped from the archive format's version 2 on.
     is_first = bytes(store.read(folder + "_masterindex", 0, 8, None)).split()[:1] == [b"1"]
-    decode = str if is_first else urllib.parse.unquote_plus
+    return parse_index(url, bytes(store.read(folder + "_index", 0, None, version)), not is_first)
+
+
+def parse_index(url: str, data: bytes, escaped: bool) -> _Index:
+    decode = urllib.parse.unquote_plus if escaped else str
     index = {}
-    text = bytes(store.read(folder + "_index", 0, None, version)).decode(errors="replace")
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(data.decode(errors="replace").splitlines(), 1):
         match = re.match(r"(\S+) (?:dir |file (part-\d+) (\d{1,18}) (\d{1,18})( |$))", line)
         if not match:
             raise OSError(f"{url}_index: line {number} is not that of a Hadoop archive.")
