@@ -39,9 +39,10 @@ class Network:
     verify: bool = True
 
     @staticmethod
-    def from_environment(timeout_ms: float | None = None) -> Network:
-        seconds = (timeout_ms or 0) / 1000 or settings.number("TFIO_TIMEOUT_SECONDS", 0) or 30
-        bundle = settings.first("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")
+    def from_environment(scheme: str, timeout_ms: float | None = None) -> Network:
+        given = settings.of(scheme)
+        seconds = (timeout_ms or 0) / 1000 or given.number("TFIO_TIMEOUT_SECONDS", 0) or 30
+        bundle = given.first("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")
         return Network(min(seconds, 10), seconds, bundle)
 
 

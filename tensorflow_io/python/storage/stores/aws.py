@@ -26,20 +26,24 @@ class Keys:
     token: str | None = None
 
 
-def keys_from(id_variable: str, secret_variable: str, token_variable: str = "") -> Keys | None:
-    access, secret = settings.first(id_variable), settings.first(secret_variable)
+def keys_from(
+    scheme: str, id_variable: str, secret_variable: str, token_variable: str = ""
+) -> Keys | None:
+    given = settings.of(scheme).alone(id_variable, secret_variable, token_variable)
+    access, secret = given.first(id_variable), given.first(secret_variable)
     if bool(access) != bool(secret):
         raise PermissionError(f"Set both {id_variable} and {secret_variable}, or neither.")
     if not access or not secret:
         return None
-    return Keys(access.strip(), secret.strip(), settings.first(token_variable))
+    return Keys(access.strip(), secret.strip(), given.first(token_variable))
 
 
 def find_keys() -> Keys | None:
     """Variables, profiles, SSO, web identity, then a container's or an instance's role."""
-    if settings.is_true("AWS_NO_SIGN_REQUEST"):
+    given = settings.of("s3").alone("AWS_NO_SIGN_REQUEST", "AWS_ACCESS_KEY_ID")
+    if given.is_true("AWS_NO_SIGN_REQUEST"):
         return None
-    keys = keys_from("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+    keys = keys_from("s3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
     return keys or _current_chain().keys()
 
 

@@ -41,7 +41,7 @@ class AzureStore(rest.RestStore):
         self, root: str, container: str, access: azure_credentials.Access, options: Options
     ) -> None:
         self.root, self._container, self._access = root, container, access
-        self.network = transport.Network.from_environment(options.request_timeout_ms)
+        self.network = transport.Network.from_environment("az", options.request_timeout_ms)
 
     def url(self, key: str) -> str:
         return self.root + (urllib.parse.quote(key) if self.root.startswith("https:") else key)

@@ -23,6 +23,12 @@ _SIGNED_HEADERS = (
     "content-encoding content-language content-length content-md5 content-type date "
     "if-modified-since if-match if-none-match if-unmodified-since range"
 )
+_CREDENTIALS = (
+    "TF_AZURE_STORAGE_SAS",
+    "TF_AZURE_STORAGE_KEY",
+    "AZURE_STORAGE_CONNECTION_STRING",
+    "TFIO_AZURE_IDENTITY",
+)
 _IDENTITY_VARIABLES = ("AZURE_CLIENT_ID", "IDENTITY_ENDPOINT", "MSI_ENDPOINT")
 
 
@@ -71,21 +77,27 @@ class Access:
         return base64.b64encode(hmac.digest(key, "\n".join(lines).encode(), "sha256")).decode()
 
 
+def _given() -> settings.Settings:
+    return settings.of("az").alone(*_CREDENTIALS)
+
+
 def connection_string() -> dict[str, str]:
-    fields = os.environ.get("AZURE_STORAGE_CONNECTION_STRING", "").split(";")
+    fields = (_given().get("AZURE_STORAGE_CONNECTION_STRING") or "").split(";")
     return dict(field.strip().partition("=")[::2] for field in fields)
 
 
 def default_account() -> str:
-    named = settings.first(
+    named = _given().first(
         "AZURE_ACCOUNT_NAME", "AZURE_STORAGE_ACCOUNT_NAME", "AZURE_STORAGE_ACCOUNT"
     )
     return named or connection_string().get("AccountName", "")
 
 
 def find_access(account: str, container: str) -> Access:
-    endpoint = settings.first("TF_AZURE_STORAGE_BLOB_ENDPOINT")
-    if "TF_AZURE_USE_DEV_STORAGE" in os.environ:
+    given = _given()
+    endpoint = given.first("TF_AZURE_STORAGE_BLOB_ENDPOINT")
+    has_own = not given.configured.keys().isdisjoint(_CREDENTIALS)
+    if "TF_AZURE_USE_DEV_STORAGE" in os.environ and not has_own:
         endpoint = endpoint or f"http://127.0.0.1:10000/{_EMULATOR_ACCOUNT}"
         return Access(_EMULATOR_ACCOUNT, endpoint.rstrip("/"), key=_EMULATOR_KEY)
     stated = connection_string()
@@ -96,22 +108,22 @@ def find_access(account: str, container: str) -> Access:
     endpoint = endpoint or stated.get("BlobEndpoint") or f"{account}.blob.{suffix}"
     endpoint = (endpoint if "://" in endpoint else f"{scheme}://{endpoint}").rstrip("/")
 
-    scopes = (f"_{account}_{container}", f"_{account}", "")
+    scopes = ("",) if has_own else (f"_{account}_{container}", f"_{account}", "")
     choices = [
-        (settings.first(*(f"TF_AZURE_STORAGE{scope}_SAS" for scope in scopes)), None),
-        (None, settings.first("TF_AZURE_STORAGE_KEY")),
+        (given.first(*(f"TF_AZURE_STORAGE{scope}_SAS" for scope in scopes)), None),
+        (None, given.first("TF_AZURE_STORAGE_KEY")),
         (stated.get("SharedAccessSignature"), stated.get("AccountKey")),
     ]
     # These belong to the account that is named beside them, and are sent to no other.
-    if default_account() in ("", account):
+    if default_account() in ("", account) and not has_own:
         keys = ("AZURE_ACCOUNT_ACCESS_KEY", "AZURE_STORAGE_ACCOUNT_KEY", "AZURE_STORAGE_KEY")
-        choices.append((settings.first("AZURE_STORAGE_SAS_TOKEN"), settings.first(*keys)))
+        choices.append((given.first("AZURE_STORAGE_SAS_TOKEN"), given.first(*keys)))
     for sas, key in choices:
         if sas:
             return Access(account, endpoint, sas=sas.strip().lstrip("?"))
         if key:
             return Access(account, endpoint, key=key.strip())
-    identity = settings.is_true("TFIO_AZURE_IDENTITY") or settings.first(*_IDENTITY_VARIABLES)
+    identity = given.is_true("TFIO_AZURE_IDENTITY") or given.first(*_IDENTITY_VARIABLES)
     return Access(account, endpoint, identity=bool(identity))
 
 

@@ -32,8 +32,8 @@ class GcsStore(XmlStore):
 
     def __init__(self, root: str, bucket: str, options: Options) -> None:
         self.root, self._bucket = root, bucket
-        self.network = transport.Network.from_environment(options.request_timeout_ms)
-        self._emulator = settings.first("STORAGE_EMULATOR_HOST")
+        self.network = transport.Network.from_environment("gs", options.request_timeout_ms)
+        self._emulator = settings.of("gs").first("STORAGE_EMULATOR_HOST")
         host = self._emulator or "https://storage.googleapis.com"
         self._endpoint = (host if "://" in host else f"http://{host}").rstrip("/")
 
@@ -58,9 +58,10 @@ class GcsStore(XmlStore):
         }
 
     def _token(self) -> str | None:
-        if settings.is_true("GCS_NO_SIGN_REQUEST"):
+        given = settings.of("gs").alone("GCS_NO_SIGN_REQUEST", "GOOGLE_OAUTH_ACCESS_TOKEN")
+        if given.is_true("GCS_NO_SIGN_REQUEST"):
             return None
-        token = settings.first("GOOGLE_OAUTH_ACCESS_TOKEN")
+        token = given.first("GOOGLE_OAUTH_ACCESS_TOKEN")
         named = settings.first("GOOGLE_APPLICATION_CREDENTIALS")
         if token or (self._emulator and not named):
             return token

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from tensorflow_io.python.storage import urls
+from tensorflow_io.python.storage import settings, urls
 from tensorflow_io.python.storage.store import Buffer, Info, Options, Store, Upload, as_folder
 from tensorflow_io.python.storage.stores import foreign, hdfs_client
 from tensorflow_io.python.storage.stores.local import PARTIAL_SUFFIX, partial_beside
@@ -76,6 +76,8 @@ def _default_address() -> str | None:
     """The configured file system, so that both spellings of a path are known to be one file."""
     from xml.etree import ElementTree
 
+    if given := settings.of("hdfs").configured.get("fs.defaultFS"):
+        return given.rstrip("/")
     home = os.path.join(os.environ.get("HADOOP_HOME", ""), "etc", "hadoop")
     site = os.path.join(os.environ.get("HADOOP_CONF_DIR", home), "core-site.xml")
     with contextlib.suppress(OSError, ElementTree.ParseError):

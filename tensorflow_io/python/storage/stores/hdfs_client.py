@@ -16,7 +16,7 @@ import threading
 from typing import Any, NamedTuple
 
 from tensorflow_io.python import extras
-from tensorflow_io.python.storage import forks
+from tensorflow_io.python.storage import forks, settings
 
 
 class Status(NamedTuple):
@@ -28,7 +28,8 @@ class Status(NamedTuple):
 
 class Client:
     def __init__(self, address: str | None) -> None:
-        self._native = extras.require("hdfs_native", "hdfs").Client(address)
+        properties = settings.of("hdfs").configured
+        self._native = extras.require("hdfs_native", "hdfs").Client(address, properties)
         self._writers: dict[str, Any] = {}
 
     def status(self, path: str) -> Status:
@@ -67,7 +68,7 @@ def _status(entry: Any) -> Status:
 
 def connect(address: str | None) -> Client:
     variables = map(os.environ.get, ("HADOOP_CONF_DIR", "HADOOP_HOME", "HADOOP_USER_NAME"))
-    return _connect(address, os.getpid(), *variables)
+    return _connect(address, os.getpid(), *variables, *settings.of("hdfs").configured.items())
 
 
 # Never emptied: dropping a client that was made before a fork would wait for its threads.
@@ -87,6 +88,7 @@ class _Remote:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
+        _send(self._helper.stdin, settings.of("hdfs").configured)
 
     def __getattr__(self, method: str) -> Any:
         return functools.partial(self._call, method)
@@ -113,6 +115,7 @@ def _send(pipe: Any, message: object) -> None:
 
 def serve(address: str | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    settings.of("hdfs").configured = pickle.load(sys.stdin.buffer)
     while True:
         try:
             method, arguments = pickle.load(sys.stdin.buffer)

@@ -51,7 +51,7 @@ class RunStore(TreeStore):
 
     def __init__(self, root: str, top: str, run_id: str) -> None:
         self.root, self._top, self._run_id = root, top, run_id
-        self._tracking_uri = settings.first("MLFLOW_TRACKING_URI") or "databricks"
+        self._tracking_uri = settings.of("dbfs").first("MLFLOW_TRACKING_URI") or "databricks"
 
     def identity(self) -> str:
         return f"mlflow:{self._tracking_uri}"

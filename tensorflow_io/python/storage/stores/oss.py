@@ -23,8 +23,10 @@ def locate(url: str, options: Options) -> tuple[Store, str]:
         host = fields.get("host") if fields.get("id") and fields.get("key") else None
         keys: aws.Keys | None = aws.Keys(fields.get("id", ""), fields.get("key", ""))
     else:
-        host = settings.first("OSS_ENDPOINT")
-        keys = aws.keys_from("OSS_ACCESS_KEY_ID", "OSS_ACCESS_KEY_SECRET", "OSS_SESSION_TOKEN")
+        host = settings.of("oss").first("OSS_ENDPOINT")
+        keys = aws.keys_from(
+            "oss", "OSS_ACCESS_KEY_ID", "OSS_ACCESS_KEY_SECRET", "OSS_SESSION_TOKEN"
+        )
     rest.check_name(bucket, "bucket", url, _FORM)
     if not host:
         raise ValueError(

@@ -25,10 +25,11 @@ _regions: dict[tuple[str | None, str], str] = {}
 def locate(url: str, options: Options) -> tuple[Store, str]:
     root, bucket, key = rest.split_bucket(url)
     rest.check_name(bucket, "bucket", url, "s3://bucket/key")
-    endpoint = settings.first(
+    given = settings.of("s3")
+    endpoint = given.first(
         "S3_ENDPOINT", "S3_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"
     )
-    region = options.region or settings.first("AWS_REGION", "AWS_DEFAULT_REGION", "S3_REGION")
+    region = options.region or given.first("AWS_REGION", "AWS_DEFAULT_REGION", "S3_REGION")
     if not endpoint:
         endpoint = aws.profile_setting("endpoint_url")
         region = region or aws.profile_setting("region")
@@ -59,13 +60,14 @@ class S3Store(XmlStore):
             raise ValueError(f"{urls.redact(root)}: {region!r} is no region, such as 'us-east-1'.")
         self.root, self.bucket, self._keys, self._region = root, bucket, keys, region
         self.endpoint = rest.endpoint_url(endpoint) if endpoint else None
-        self.network = _network(options)
-        part = settings.number("S3_MULTI_PART_UPLOAD_CHUNK_SIZE", self.part_bytes)
+        scheme = urls.split_scheme(root)[0]
+        given, self.network = settings.of(scheme), _network(scheme, options)
+        part = given.number("S3_MULTI_PART_UPLOAD_CHUNK_SIZE", self.part_bytes)
         self.part_bytes = max(int(part), _MIN_PART_BYTES)
-        chunk = settings.number("S3_MULTI_PART_DOWNLOAD_CHUNK_SIZE", 0)
+        chunk = given.number("S3_MULTI_PART_DOWNLOAD_CHUNK_SIZE", 0)
         self.chunk_bytes = int(chunk) or self.chunk_bytes
-        self.concurrency = int(settings.number("S3_EXECUTOR_POOL_SIZE", 0)) or self.concurrency
-        self.parallel_reads = not settings.is_true("S3_DISABLE_MULTI_PART_DOWNLOAD")
+        self.concurrency = int(given.number("S3_EXECUTOR_POOL_SIZE", 0)) or self.concurrency
+        self.parallel_reads = not given.is_true("S3_DISABLE_MULTI_PART_DOWNLOAD")
 
     @property
     def region(self) -> str:
@@ -141,14 +143,15 @@ def _logs_requests() -> bool:
     return os.environ.get("AWS_LOG_LEVEL", "").lower() in ("debug", "trace")
 
 
-def _network(options: Options) -> transport.Network:
-    stall_ms = options.request_timeout_ms or settings.number("S3_REQUEST_TIMEOUT_MSEC", 0)
-    usual = transport.Network.from_environment(stall_ms)
-    connect_seconds = settings.number("S3_CONNECT_TIMEOUT_MSEC", 0) / 1000
+def _network(scheme: str, options: Options) -> transport.Network:
+    given = settings.of(scheme)
+    stall_ms = options.request_timeout_ms or given.number("S3_REQUEST_TIMEOUT_MSEC", 0)
+    usual = transport.Network.from_environment(scheme, stall_ms)
+    connect_seconds = given.number("S3_CONNECT_TIMEOUT_MSEC", 0) / 1000
     return dataclasses.replace(
         usual,
         connect_seconds=connect_seconds or usual.connect_seconds,
-        ca_file=settings.first("S3_CA_FILE", "AWS_CA_BUNDLE") or usual.ca_file,
-        ca_folder=settings.first("S3_CA_PATH"),
-        verify=os.environ.get("S3_VERIFY_SSL") != "0",
+        ca_file=given.first("S3_CA_FILE", "AWS_CA_BUNDLE") or usual.ca_file,
+        ca_folder=given.first("S3_CA_PATH"),
+        verify=given.get("S3_VERIFY_SSL") != "0",
     )

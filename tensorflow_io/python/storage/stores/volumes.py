@@ -22,14 +22,14 @@ _ADVICE = "Check DATABRICKS_HOST and DATABRICKS_TOKEN, or your profile, and the 
 
 
 @functools.lru_cache(maxsize=4)
-def _configuration(*_: object) -> Any:
-    return extras.require("databricks.sdk.core", "databricks").Config()
+def _configuration(host: str | None, token: str | None, *_: object) -> Any:
+    return extras.require("databricks.sdk.core", "databricks").Config(host=host, token=token)
 
 
 class VolumeStore(TreeStore):
     def __init__(self, root: str, options: Options) -> None:
         self.root = root
-        self._network = transport.Network.from_environment(options.request_timeout_ms)
+        self._network = transport.Network.from_environment("dbfs", options.request_timeout_ms)
 
     def identity(self) -> str:
         return f"dbfs:/{self._login('')[0]}"
@@ -77,12 +77,13 @@ class VolumeStore(TreeStore):
         self._call("DELETE", key, id)
 
     def _login(self, key: str) -> tuple[str, dict[str, str]]:
-        host, token = settings.first("DATABRICKS_HOST"), settings.first("DATABRICKS_TOKEN")
+        given = settings.of("dbfs")
+        host, token = given.first("DATABRICKS_HOST"), given.first("DATABRICKS_TOKEN")
         if host and token:
             return rest.endpoint_url(host), {"Authorization": f"Bearer {token.strip()}"}
         variables = map(os.environ.get, ("DATABRICKS_CONFIG_FILE", "DATABRICKS_CONFIG_PROFILE"))
         with foreign.plain_errors(self.name(key), otherwise=PermissionError):
-            configuration = _configuration(os.getpid(), host, *variables)
+            configuration = _configuration(host, token, os.getpid(), *variables)
             return rest.endpoint_url(configuration.host), configuration.authenticate()
 
     def _call(

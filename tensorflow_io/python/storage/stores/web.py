@@ -25,7 +25,7 @@ def locate(url: str, options: Options) -> tuple[Store, str]:
         # A URL that brings its own signature needs no credentials, and is read like any other.
         if "?" not in url:
             return azure.locate(url, options)
-    return WebStore(transport.Network.from_environment(options.request_timeout_ms)), url
+    return WebStore(transport.Network.from_environment("http", options.request_timeout_ms)), url
 
 
 class WebStore(Store):
