@@ -19,6 +19,10 @@ _FILE = Path("tensorflow_io", "libtensorflow_io.so")
 
 
 def _find() -> str:
+    if named := os.environ.get("TFIO_LIBRARY"):
+        if not os.path.isfile(named):
+            raise ImportError(f"TFIO_LIBRARY names {named}, which is no file. Correct or unset it.")
+        return os.path.abspath(named)
     # Python started in a clone imports the clone, while pip put the library in site-packages.
     for folder in (Path(__file__).parents[3], *map(Path, sys.path)):
         if (folder / _FILE).is_file():

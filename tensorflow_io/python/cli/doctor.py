@@ -1,0 +1,106 @@
+from __future__ import annotations
+
+import difflib
+import importlib.util
+import os
+import platform
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import click
+
+import tensorflow_io
+from tensorflow_io.python import extras
+
+_PACKAGE = Path(tensorflow_io.__file__).parent
+_PROBE_SECONDS = 300
+_TENSORFLOW = "import tensorflow; print(tensorflow.__version__)"
+_LIBRARY = "from tensorflow_io.python.ops import library; print(library.path)"
+
+
+@click.command("doctor")
+@click.option("--strict", is_flag=True, help="Fail also if TensorFlow or a connector is missing.")
+def command(strict: bool) -> None:
+    """Show versions, and the state of the native library and of each connector.
+
+    Fails if something is installed but does not work.
+    """
+    _row("tensorflow-io", "ok", f"{tensorflow_io.__version__} in {_PACKAGE}")
+    _row("Python", "ok", f"{platform.python_version()} on {platform.platform()}")
+    connectors = extras.connectors()
+    needed = {each for requirements in connectors.values() for each in requirements}
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        core = pool.submit(_tensorflow)
+        found = dict(zip(needed, pool.map(_package, needed), strict=True))
+    states = {_row(*row) for row in core.result()}
+    click.echo("\nConnectors. Run the commands in a clone of the tensorflow-io repository.")
+    for extra, requirements in connectors.items():
+        results = [found[each] for each in requirements]
+        if problems := [result for result in results if result[0] != "ok"]:
+            state = min(state for state, _ in problems)
+            details = "; ".join(detail for _, detail in problems)
+            states.add(_row(extra, state, f"{details}. Run: {extras.install_command(extra)}"))
+        else:
+            _row(extra, "ok", ", ".join(detail for _, detail in results))
+    if "broken" in states or (strict and "missing" in states):
+        raise click.exceptions.Exit(1)
+
+
+def _row(name: str, state: str, detail: str) -> str:
+    click.echo(f"{name:15}{state:9}{detail}")
+    return state
+
+
+def _probe(code: str) -> tuple[list[str], str | None]:
+    """What the code printed, and why it failed. In a child, since an import can crash."""
+    path = [str(_PACKAGE.parent), *filter(None, sys.path)]
+    try:
+        child = subprocess.run(
+            [sys.executable, "-u", "-c", f"import sys; sys.path[:] = {path!r}; {code}"],
+            env={**os.environ, "MLFLOW_DISABLE_TELEMETRY": "true"},
+            capture_output=True,
+            errors="replace",
+            timeout=_PROBE_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return [], f"no answer in {_PROBE_SECONDS} s"
+    lines, last = child.stdout.splitlines(), child.stderr.strip().rpartition("\n")[2]
+    if child.returncode < 0:
+        return lines, f"Python was ended by signal {-child.returncode}"
+    return lines, (last.rstrip(".") or f"status {child.returncode}") if child.returncode else None
+
+
+def _tensorflow() -> list[tuple[str, str, str]]:
+    unloaded = ("Native library", "missing", "It needs TensorFlow.")
+    if importlib.util.find_spec("tensorflow") is None:
+        return [("TensorFlow", "missing", "Run: pip install tensorflow"), unloaded]
+    lines, failure = _probe(f"{_TENSORFLOW}; {_LIBRARY}")
+    if not lines:
+        return [("TensorFlow", "broken", f"{failure}. Reinstall TensorFlow."), unloaded]
+    library = ("broken", failure) if failure else ("ok", f"loaded from {lines[-1]}")
+    return [("TensorFlow", "ok", lines[0]), ("Native library", *library)]
+
+
+def _package(requirement: Any) -> tuple[str, str]:
+    try:
+        installed = metadata.distribution(requirement.name)
+    except metadata.PackageNotFoundError:
+        return "missing", f"{requirement.name} is not installed"
+    named = f"{requirement.name} {installed.version}"
+    if not requirement.specifier.contains(installed.version, prereleases=True):
+        return "missing", f"{named} is not {requirement.specifier}"
+    failure = _probe(f"__import__({_module_of(installed)!r})")[1]
+    return ("broken", f"{named} does not import: {failure}") if failure else ("ok", named)
+
+
+def _module_of(installed: metadata.Distribution) -> str:
+    """The outermost package in a distribution whose name is most like the distribution's."""
+    folders = {file.parent for file in installed.files or () if file.name == "__init__.py"}
+    names = [".".join(each.parts) for each in folders if folders.isdisjoint(each.parents)]
+    wanted = installed.metadata["Name"].lower()
+    best = difflib.get_close_matches(wanted.replace("-", "."), names, 1, 0)
+    return best[0] if best else wanted.replace("-", "_")
