@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from tensorflow_io import audio, bigtable, experimental, genome, image, storage, video
     from tensorflow_io.python.ops.io_dataset import IODataset
     from tensorflow_io.python.ops.io_tensor import IOTensor
+    from tensorflow_io.python.ops.planner.shuffling import Position
     from tensorflow_io.python.ops.tables.read import read
     from tensorflow_io.python.ops.tables.write import write
 
 __all__ = [
     "IODataset",
     "IOTensor",
+    "Position",
     "audio",
     "bigtable",
     "experimental",
@@ -34,6 +36,7 @@ __getattr__, __dir__ = _lazy.exports(
     {
         "IODataset": ".python.ops.io_dataset:IODataset",
         "IOTensor": ".python.ops.io_tensor:IOTensor",
+        "Position": ".python.ops.planner.shuffling:Position",
         "audio": ".audio",
         "bigtable": ".bigtable",
         "experimental": ".experimental",

@@ -3,6 +3,7 @@
 import pickle
 import signal
 import subprocess
+import warnings
 
 import pytest
 import tensorflow as tf
@@ -124,6 +125,31 @@ def test_shuffles_as_tensorflow_does(member, dataset, expected):
 def test_shards_partition_the_rows(member, dataset, expected):
     for index in range(3):
         assert_same(rows_of(dataset.shard(3, index)), expected[index::3], member.tolerance)
+
+
+def test_whole_parts_partition_the_rows(member, dataset, expected):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* so shard 1 is empty")
+        shares = [dataset.shard_parts(2, index).batch(50) for index in range(2)]
+    rows = [row for share in shares for row in unbatched(rows_of(share))]
+    assert_same(sorted(rows, key=repr), sorted(rows_of(dataset), key=repr))
+
+
+def test_shuffles_globally_and_locates_rows(member, folder, dataset, expected):
+    try:
+        shuffled = dataset.global_shuffle(1)
+    except ValueError as error:
+        # Rows that have neither a count nor a version cannot be indexed.
+        assert not member.counted and "they may change" in str(error)
+        return
+    rows = unbatched(rows_of(shuffled.batch(9)))
+    assert_same(sorted(rows, key=repr), sorted(rows_of(dataset), key=repr))
+    # Each place names one row, and the same one in either order.
+    places = dataset.batch(len(expected)).locate(0)
+    assert len(set(places)) == len(expected)
+    moved = [places.index(place) for place in shuffled.batch(len(expected)).locate(0)]
+    assert_same(rows, [expected[row] for row in moved], member.tolerance)
+    assert moved != sorted(moved)
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)

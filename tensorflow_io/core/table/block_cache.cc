@@ -9,6 +9,7 @@ namespace {
 // make a wide interleave decode each block once per batch. Abandoned blocks show by their age.
 constexpr size_t kWorkingBlocks = 6;
 constexpr std::chrono::seconds kAbandoned(5);
+constexpr size_t kFrameBytes = 512 << 10;
 
 uintptr_t Id(const void* table) { return reinterpret_cast<uintptr_t>(table); }
 
@@ -93,6 +94,12 @@ BlockCache::Entries::iterator BlockCache::Erase(Entries::iterator entry) {
 }
 
 void BlockCache::Evict() {
+  // Blocks of one row are video frames and the like, which outgrow the share within seconds. Freed
+  // at once, their memory serves the next ones while it is still mapped and in the CPU's cache.
+  while (spent_.size() > kWorkingBlocks && spent_.front().block->rows == 1 &&
+         spent_.front().bytes >= kFrameBytes) {
+    Erase(spent_.begin());
+  }
   while (!spent_.empty() && (spent_bytes_ > budget_ / 4 || live_bytes_ + spent_bytes_ > budget_)) {
     Erase(spent_.begin());
   }

@@ -11,10 +11,9 @@ namespace {
 
 constexpr int kBlocksAhead = 2;
 constexpr int kGapBlocks = 4;
+constexpr size_t kPreloadThreads = 8;
 
-struct Run {
-  int64_t first, end;
-};
+using Run = IdRange;
 
 std::vector<Run> Runs(const int64_t* ids, int64_t count) {
   std::vector<Run> runs;
@@ -24,6 +23,21 @@ std::vector<Run> Runs(const int64_t* ids, int64_t count) {
     ++runs.back().end;
   }
   return runs;
+}
+
+template <typename Load>
+void InBackground(Load load) {
+  try {
+    std::thread([load = std::move(load)]() mutable {
+      try {
+        load();
+      } catch (const std::exception&) {
+        // The reader that needs this block will meet the same error, at the right row.
+      }
+    }).detach();
+  } catch (const std::system_error&) {
+    // No thread could be started. Reading ahead is only a speed-up.
+  }
 }
 
 }  // namespace
@@ -102,6 +116,50 @@ int64_t Table::RowsInBlock(int64_t id) {
   const Position position = Locate(id);
   const BlockRef block = Fetch(position);
   return block ? block->end() - position.row : 0;
+}
+
+void Table::Preload(std::vector<std::vector<IdRange>> now, std::vector<std::vector<IdRange>> next) {
+  LoadRanges(now);
+  if (next.empty()) return;
+  InBackground([self = shared_from_this(), next = std::move(next)] { self->LoadRanges(next); });
+}
+
+void Table::LoadRanges(const std::vector<std::vector<IdRange>>& lists) {
+  // A part loads one block at a time, and may be sequential, so each is one thread's job.
+  std::map<int64_t, std::vector<IdRange>> by_part;
+  for (const std::vector<IdRange>& list : lists) {
+    for (const IdRange& range : list) by_part[Locate(range.first).part].push_back(range);
+  }
+  std::mutex mutex;
+  std::exception_ptr failure;
+  const auto work = [&] {
+    for (std::unique_lock lock(mutex); !by_part.empty() && !failure;) {
+      std::vector<IdRange> ranges = std::move(by_part.extract(by_part.begin()).mapped());
+      lock.unlock();
+      std::sort(ranges.begin(), ranges.end(), [](Run a, Run b) { return a.first < b.first; });
+      try {
+        for (const IdRange& range : ranges) {
+          for (int64_t id = range.first, rows = 1; rows && id < range.end; id += rows) {
+            rows = RowsInBlock(id);
+          }
+        }
+        lock.lock();
+      } catch (const std::exception&) {
+        lock.lock();
+        failure = std::current_exception();
+      }
+    }
+  };
+  std::vector<std::thread> threads;
+  const size_t wanted = std::min(by_part.size(), kPreloadThreads);
+  try {
+    while (threads.size() + 1 < wanted) threads.emplace_back(work);
+  } catch (const std::system_error&) {
+    // Fewer threads will do.
+  }
+  work();
+  for (std::thread& thread : threads) thread.join();
+  if (failure) std::rethrow_exception(failure);
 }
 
 // Parallel batches arrive slightly out of order. Jumping ahead for the early one would make a
@@ -190,19 +248,9 @@ void Table::Prefetch(Position position, int blocks) {
     if (!blocks || position.row == part_rows_[position.part]) return;
     if (position.row == 0 && loading_.count(position.part)) return;
   }
-  try {
-    std::thread([self = shared_from_this(), position, blocks]() mutable {
-      try {
-        for (BlockRef block; blocks-- && (block = self->Fetch(position));) {
-          position.row = block->end();
-        }
-      } catch (const std::exception&) {
-        // The reader that needs this block will meet the same error, at the right row.
-      }
-    }).detach();
-  } catch (const std::system_error&) {
-    // No thread could be started. Reading ahead is only a speed-up.
-  }
+  InBackground([self = shared_from_this(), position, blocks]() mutable {
+    for (BlockRef block; blocks-- && (block = self->Fetch(position));) position.row = block->end();
+  });
 }
 
 }  // namespace tfio

@@ -23,6 +23,10 @@ struct Slice {
   int64_t offset, rows;
 };
 
+struct IdRange {
+  int64_t first, end;
+};
+
 struct Selection {
   std::vector<BlockRef> blocks;  // Keeps the slices' blocks alive.
   std::vector<Slice> slices;
@@ -41,6 +45,9 @@ class Table : public std::enable_shared_from_this<Table> {
   Selection Select(const int64_t* ids, int64_t count, bool read_ahead);
   // How many rows from `id` on lie in the same block. Zero just past the end of a part.
   int64_t RowsInBlock(int64_t id);
+  // Loads the ranges of `now`, then starts on those of `next`. Lists go side by side, and the
+  // ranges of one part in order.
+  void Preload(std::vector<std::vector<IdRange>> now, std::vector<std::vector<IdRange>> next);
 
  private:
   struct Position {
@@ -60,6 +67,7 @@ class Table : public std::enable_shared_from_this<Table> {
   void ReadAhead(Position next);
   void StartLaterParts(int64_t part);
   void Prefetch(Position position, int blocks);
+  void LoadRanges(const std::vector<std::vector<IdRange>>& lists);
 
   const std::unique_ptr<Loader> loader_;
   BlockCache& cache_;

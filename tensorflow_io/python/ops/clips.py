@@ -45,6 +45,9 @@ class Clips:
     clip_bytes: int
     class_names: list[str] | None
     labels: Any
+    files: Sequence[str] = ()
+    #: For a clip, the index of its file and its first frame there.
+    places: Callable[[int], tuple[int, int]] = lambda clip: (clip, 0)
 
     def dataset(self, kind: type[Self]) -> Self:
         if self.class_names is None:
@@ -54,6 +57,7 @@ class Clips:
             assemble = lambda parts: (self.read(*parts[:-1]), parts[-1])  # noqa: E731
         rows = TensorRows(self.name, columns)
         rows.row_bytes = max(self.clip_bytes, _LEAST_ROW_BYTES)
+        rows.files, rows.places = self.files, self.places
         dataset = kind(rows, assemble)
         dataset.class_names = self.class_names
         return dataset

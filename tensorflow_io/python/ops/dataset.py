@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import dataclasses
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import tensorflow as tf
 
 from tensorflow_io.python.ops import workers
-from tensorflow_io.python.ops.planner import stages
+from tensorflow_io.python.ops.planner import shuffling, stages
 from tensorflow_io.python.ops.planner.fingerprint import Fingerprint
+from tensorflow_io.python.ops.planner.history import Step
 from tensorflow_io.python.ops.planner.iterator import iterate
-from tensorflow_io.python.ops.planner.plan import Plan
+from tensorflow_io.python.ops.planner.plan import Plan, Stock
+from tensorflow_io.python.ops.provenance import Origin
 from tensorflow_io.python.ops.rows import Assemble, Rows
 
 Self = TypeVar("Self", bound="PlannedDataset")
@@ -66,53 +70,106 @@ class PlannedDataset(stages.Wrapper):
         iterator._track_trackable(Fingerprint.of(self._plan), "tfio_plan")
         return iterator
 
+    def global_shuffle(self: Self, seed: int | None = None, *, lanes: int | None = None) -> Self:
+        """Shuffles all the rows, anew for each epoch. See docs/shuffling.md.
+
+        Args:
+            seed: By default it follows `tf.random.set_seed`, or is drawn.
+            lanes: How many places of the data are read side by side. A later `shard(n, i)` reads
+                only its own blocks if `n` divides it. By default up to 24, as memory allows.
+        """
+        return self._with(shuffling.global_shuffle(self._plan, seed, lanes))
+
+    def position(self, step: int) -> shuffling.Position:
+        """Where the global shuffle stands once every worker has taken `step` elements."""
+        return shuffling.position(self._plan, operator.index(step))
+
+    def starting_at(self: Self, position: Sequence[int]) -> Self:
+        """The rest of this dataset from a `(seed, epoch, offset)`, in place of any `skip`.
+
+        Without a `repeat`, that is the rest of one epoch, however often it is iterated.
+        """
+        return self._with(shuffling.starting_at(self._plan, position))
+
+    def shard_parts(self: Self, num_shards: int, index: int) -> Self:
+        """A share that is read without reading the others.
+
+        It is one stretch of the rows if their number is known, and else every n-th file or part.
+        """
+        return self._with(shuffling.shard_parts(self._plan, num_shards, index))
+
+    def locate(self, step: int, *, checkpoint_dir: Any = None) -> list[Origin]:
+        """The file and row of each row of element `step`, counted from zero through the epochs.
+
+        Args:
+            step: With batches, the number of training steps before the one in question.
+            checkpoint_dir: That of a `tfio.fit` run, whose seeds then stand for those not given.
+        """
+        from tensorflow_io.python.ops.training import locating
+
+        return locating.locate(self, operator.index(step), checkpoint_dir)
+
     def shuffle(self: Self, buffer_size: Any, *args: Any, **kwargs: Any) -> Self:
         """As `tf.data.Dataset.shuffle`; the buffer holds row ids, not rows."""
-        stock = _step("shuffle", buffer_size, *args, **kwargs)
-        return self._with(self._plan.shuffle(stock, buffer_size))
+
+        def learn(shuffled: stages.Dataset) -> Step:
+            arguments, seeds = stages.shuffle_arguments(shuffled)
+            return Step("shuffle", arguments, seeds=seeds)
+
+        step = Step("shuffle", (buffer_size, *args), kwargs)
+        return self._first_time(step, step.stock, learn)
 
     def repeat(self: Self, count: Any = None, name: str | None = None) -> Self:
         """As `tf.data.Dataset.repeat`."""
-        return self._with(self._plan.repeat(_step("repeat", count, name)))
+        return self._then(Step("repeat", (count, name)))
 
     def skip(self: Self, count: Any, name: str | None = None) -> Self:
         """As `tf.data.Dataset.skip`; skipped rows are not delivered, nor read if avoidable."""
-        return self._with(self._plan.skip(_step("skip", count, name), count))
+        return self._then(Step("skip", (count, name)))
 
     def take(self: Self, count: Any, name: str | None = None) -> Self:
         """As `tf.data.Dataset.take`."""
-        return self._with(self._plan.take(_step("take", count, name), count))
+        return self._then(Step("take", (count, name)))
 
     def shard(self: Self, num_shards: Any, index: Any, name: str | None = None) -> Self:
         """As `tf.data.Dataset.shard`; it also turns off tf.distribute's own sharding."""
-        stock = _step("shard", num_shards, index, name)
-        return self._with(self._plan.shard(stock, num_shards, index))
+        return self._then(Step("shard", (num_shards, index, name)))
 
     def map(self: Self, map_func: Callable[..., Any], *args: Any, **kwargs: Any) -> Self:
         """As `tf.data.Dataset.map`; before a batch it runs on whole batches, if that is safe."""
-
-        def again(dataset: stages.Dataset, function: Any) -> stages.Dataset:
-            return dataset.map(function, *args, **kwargs)
-
         label = getattr(map_func, "__name__", type(map_func).__name__)
-        return self._with(self._plan.map(lambda dataset: again(dataset, map_func), again, label))
+        step, spec = Step("map", args, kwargs, label=label), self.element_spec
+        return self._first_time(
+            step,
+            lambda dataset: step.mapping(dataset, map_func),
+            lambda mapped: dataclasses.replace(step, function=stages.Traced.inside(mapped, spec)),
+        )
 
     def prefetch(self: Self, buffer_size: Any, name: str | None = None) -> Self:
         """As `tf.data.Dataset.prefetch`."""
-        return self._with(self._plan.prefetch(_step("prefetch", buffer_size, name), buffer_size))
+        return self._then(Step("prefetch", (buffer_size, name)))
 
     def batch(
         self: Self, batch_size: Any, drop_remainder: Any = False, *args: Any, **kwargs: Any
     ) -> Self:
         """As `tf.data.Dataset.batch`; one kernel call gathers each batch."""
-        stock = _step("batch", batch_size, drop_remainder, *args, **kwargs)
-        return self._with(self._plan.batch(stock, batch_size, drop_remainder))
+        return self._then(Step("batch", (batch_size, drop_remainder, *args), kwargs))
+
+    def _then(self: Self, step: Step) -> Self:
+        return self._with(shuffling.shortcut(self._plan, step) or step.extend(self._plan))
+
+    def _first_time(self: Self, step: Step, call: Stock, learn: Callable[[Any], Step]) -> Self:
+        """Takes a step whose call draws seeds or traces, and records what that settled."""
+        made = []
+
+        def stock(dataset: stages.Dataset) -> stages.Dataset:
+            made.append(call(dataset))
+            return made[0]
+
+        plan = step.extend(self._plan, stock)
+        return self._with(dataclasses.replace(plan, steps=(*self._plan.steps, learn(made[0]))))
 
     def _with(self: Self, plan: Plan) -> Self:
         # A subclass with a constructor of its own describes one source, not what derives from it.
         kinds: Any = type(self).__mro__
         return next(kind for kind in kinds if kind.__init__ is PlannedDataset.__init__)(plan)
-
-
-def _step(method: str, *args: Any, **kwargs: Any) -> Callable[[stages.Dataset], stages.Dataset]:
-    return lambda dataset: getattr(dataset, method)(*args, **kwargs)

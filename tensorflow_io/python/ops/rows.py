@@ -34,12 +34,19 @@ class TableRows:
     block_rows: int
     #: The Python source, if it was opened while the dataset was being built.
     source: Source | None = None
+    #: The files of a native loader, and whether it reads them from the download cache.
+    files: Sequence[str] = ()
+    downloaded: bool = False
+
+    places = None
 
     @property
     def has_empty_axis(self) -> bool:
         return any(0 in (field.shape or ()) for field in self.fields)
 
-    def gather(self, ids: tf.Tensor, *, streaming: bool = True) -> list[Any]:
+    def gather(
+        self, ids: tf.Tensor, *, streaming: bool = True, read_ahead: bool = True
+    ) -> list[Any]:
         """One batch for each field. Pass `streaming=False` for a lookup outside a dataset."""
         dtypes, columns = [], []
         for field in self.fields:
@@ -47,7 +54,8 @@ class TableRows:
             sizes = [-1 if size is None else size for size in field.shape or ()]
             columns += [field.ragged_rank, -1 if field.shape is None else len(sizes), *sizes]
         op = library.ops.io_gather if streaming else library.reader("io_gather")
-        components = iter(op(self.spec, ids, dtypes=dtypes, columns=columns, read_ahead=streaming))
+        ahead = streaming and read_ahead
+        components = iter(op(self.spec, ids, dtypes=dtypes, columns=columns, read_ahead=ahead))
 
         batches = []
         for field in self.fields:
@@ -67,6 +75,10 @@ class TableRows:
 
 class TensorRows:
     """Rows that are in memory already, as dense or ragged tensors of one length."""
+
+    #: If the rows stand for pieces of files: those, and for a row its file's index and place there.
+    files: Sequence[str] = ()
+    places: Callable[[int], tuple[int, int]] | None = None
 
     def __init__(self, name: str, columns: Sequence[Any]) -> None:
         self.name = name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import abc
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,6 +65,14 @@ Column = np.ndarray | Strings | Ragged
 Block = Sequence[Column]
 
 
+class Input(NamedTuple):
+    """One version of a file. Its name holds no secret."""
+
+    name: str
+    size: int
+    version: str
+
+
 class Source(abc.ABC):
     """A bounded source. Register it with `registry.source`.
 
@@ -85,6 +93,10 @@ class Source(abc.ABC):
     #: Text that changes whenever the data does. Without it, decoded blocks are never shared
     #: between two datasets.
     version: str | None = None
+    #: The files that it reads, which `tfio.fit` pins.
+    inputs: Sequence[Input] = ()
+    #: Why another opening may give the rows in another order, if it may.
+    unresumable: str | None = None
 
     @abc.abstractmethod
     def read(self, part: int, start: int) -> Iterator[Block]:
@@ -97,6 +109,17 @@ class Source(abc.ABC):
     def part_name(self, part: int) -> str:
         """The file or URL to blame for an error in this part."""
         return self.name
+
+    def origin(self, part: int, row: int) -> tuple[str, int]:
+        """The file that holds a row of a part, and the row's number there."""
+        before = self.part_rows[:part]
+        if None in before:
+            return f"{self.name}, part {part}", row
+        return self.name, sum(rows or 0 for rows in before) + row
+
+    def indexed(self) -> Source:
+        """The same rows in parts that suit a global shuffle, for which it may read everything."""
+        return self
 
 
 def flattened(block: Block) -> list[np.ndarray | Strings]:

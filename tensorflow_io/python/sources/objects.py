@@ -13,6 +13,7 @@ from tensorflow_io.python.sources.base import (
     BLOCK_BYTES,
     Block,
     Field,
+    Input,
     Source,
     Strings,
     rows_per_block,
@@ -41,6 +42,7 @@ class Objects(Source):
         self.fields = fields(contents)
         self.row_bytes = sum(len(each.url) + contents * each.size for each in found) // len(found)
         self._parts = list(_grouped(found)) if contents else [found]
+        self.inputs = [Input(storage.redact(x.url), x.size, x.version) for x in found]
         self.part_rows = [len(part) for part in self._parts]
         self.block_rows = max(self.part_rows) if contents else rows_per_block(self.row_bytes)
         if all(each.version for each in found):
@@ -60,6 +62,9 @@ class Objects(Source):
         with contextlib.closing(fetching):
             contents = Strings.of(data for _, data in fetching)
         yield [Strings.of(os.fsencode(storage.redact(each.url)) for each in objects), contents]
+
+    def origin(self, part: int, row: int) -> tuple[str, int]:
+        return storage.redact(self._parts[part][row].url), 0
 
     def part_name(self, part: int) -> str:
         # The storage layer's errors name the object, which says more than any name given here.

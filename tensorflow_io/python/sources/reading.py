@@ -34,9 +34,7 @@ _cursors: list[_Cursor] = []
 
 @registry.function("source.describe")
 def _describe(spec: bytes) -> tuple[bytes, int, np.ndarray]:
-    opened = specs.find(spec)
-    if opened is None:
-        raise ValueError("This source spec is cut short. Build the dataset again.")
+    opened = specs.require(spec)
     source = opened.source
     rows = [-1] * len(source.part_rows) if opened.rows is None else source.part_rows
     return os.fsencode(source.name), source.parts_ahead, np.array(rows, np.int64)

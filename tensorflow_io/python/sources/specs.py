@@ -83,6 +83,12 @@ def find(spec: bytes) -> Opened | None:
     return _remember(source, spec, request["counted"])
 
 
+def require(spec: bytes) -> Opened:
+    if (opened := find(spec)) is None:
+        raise ValueError("This source spec is cut short. Build the dataset again.")
+    return opened
+
+
 @registry.function("source.open")
 def _open_in_graph(request: bytes, *values: Any) -> tuple[bytes, int, int]:
     """Opens a source some of whose arguments are tensors. Gives its spec, rows and parts."""

@@ -48,6 +48,10 @@ def folder() -> pathlib.Path:
     return pathlib.Path(urls.abspath(settings.first("TFIO_CACHE_DIR") or base))
 
 
+def index_folder() -> pathlib.Path:
+    return folder() / "index-v1"
+
+
 def limit_bytes() -> int:
     return int(settings.number("TFIO_CACHE_LIMIT_BYTES", _DEFAULT_LIMIT_BYTES))
 
@@ -105,6 +109,8 @@ def shrink(limit: int, keep: pathlib.Path | None = None) -> None:
     """Removes entries, oldest first, until `limit` bytes hold the rest. Busy ones are spared."""
     import filelock
 
+    if limit == 0:
+        shutil.rmtree(index_folder(), ignore_errors=True)
     found = {home: _load(home) for home in _homes()}
     total = sum(entry.size for entry in found.values() if entry)
     for home, entry in sorted(found.items(), key=lambda item: item[1].last_used if item[1] else 0):

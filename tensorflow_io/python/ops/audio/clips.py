@@ -40,4 +40,4 @@ def audio_clips(
 
     clip_bytes = 4 * (frames or 0) * (channels or 1)
     columns = [tf.constant(map_concealed(urls))]
-    return Clips(f"{len(urls)} audio files", columns, read, clip_bytes, class_names, numbers)
+    return Clips(f"{len(urls)} audio files", columns, read, clip_bytes, class_names, numbers, urls)

@@ -54,7 +54,10 @@ def open_audio(filename: Any, dtype: Any) -> tuple[TableRows, tf.Tensor, tf.Tens
     row_bytes = dtype.size * (channels or 2)
     fields = [Field("samples", dtype.name, (channels,))]
     name = shown_name(found, "the audio file")
-    rows = TableRows(name, spec, fields, count, 1, row_bytes, _BLOCK_BYTES // row_bytes)
+    files = [] if is_symbolic(found) else [found]
+    rows = TableRows(
+        name, spec, fields, count, 1, row_bytes, _BLOCK_BYTES // row_bytes, files=files
+    )
     return rows, shape, rate
 
 

@@ -65,7 +65,10 @@ class MnistFactories(PlannedDataset):
         shown = [role if is_symbolic(n) else storage.redact(n) for role, n in names.items()]
         row_bytes = estimate_row_bytes(fields)
         block_rows = max(1, _BLOCK_BYTES // max(1, row_bytes))
-        rows = TableRows(" and ".join(shown), table, fields, count, 1, row_bytes, block_rows)
+        files = [name for name in names.values() if not is_symbolic(name)]
+        rows = TableRows(
+            " and ".join(shown), table, fields, count, 1, row_bytes, block_rows, None, files, True
+        )
         return cls(rows, lambda parts: tuple(parts) if len(parts) == 2 else parts[0])
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops import provenance
 from tensorflow_io.python.ops.planner.plan import Plan
 
 _FORMAT = "tfio-plan/1"
@@ -15,19 +16,26 @@ _FORMAT = "tfio-plan/1"
 class Fingerprint(tf.__internal__.tracking.Trackable):
     """tf.data restores a position into any pipeline of the same shape, whatever it meant there."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, unresumable: str | None = None) -> None:
+        self._text, self._unresumable = text, unresumable
 
     @classmethod
     def of(cls, plan: Plan) -> Fingerprint:
-        return cls(" | ".join([_FORMAT, *(note.signature for note in plan.notes)]))
+        parts, reason = [_FORMAT, *(note.signature for note in plan.notes)], plan.unresumable
+        if reason:
+            # Only this opening of the source is sure to give the same order.
+            parts.append(provenance.spec_of(plan.source_rows).partition("\n")[0])
+        return cls(" | ".join(parts), reason)
+
+    def __str__(self) -> str:
+        return self._text
 
     def _serialize_to_tensors(self) -> dict[str, tf.Tensor]:
         return {"plan": tf.constant(self._text)}
 
     def _restore_from_tensors(self, restored_tensors: Mapping[str, tf.Tensor]) -> Any:
         saved = restored_tensors["plan"]
-        advice = (
+        advice = self._unresumable or (
             "This iterator checkpoint was saved from a different dataset. Restore it with the same "
             "data, steps, TFIO_OPTIMIZE and TFIO_MEMORY_BUDGET_BYTES, or start a new iterator."
         )
@@ -38,4 +46,4 @@ class Fingerprint(tf.__internal__.tracking.Trackable):
         return None
 
     def _copy_trackable_to_cpu(self, object_map: dict[Any, Any]) -> None:
-        object_map[self] = Fingerprint(self._text)
+        object_map[self] = Fingerprint(self._text, self._unresumable)

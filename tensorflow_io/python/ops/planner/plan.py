@@ -16,6 +16,8 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops import settings
 from tensorflow_io.python.ops.planner import vectorize
+from tensorflow_io.python.ops.planner.history import Step, known_int, slice_of
+from tensorflow_io.python.ops.planner.order import ShuffledRows
 from tensorflow_io.python.ops.planner.reader import Reader
 from tensorflow_io.python.ops.planner.selection import (
     Listed,
@@ -65,6 +67,7 @@ class Plan:
     sharded: bool = False
     #: Bytes in an element, while no stage of the user's could gain from autotuning.
     element_bytes: int | None = None
+    steps: tuple[Step, ...] = ()
 
     @classmethod
     def start(cls, rows: Rows, assemble: Assemble) -> Plan:
@@ -75,13 +78,28 @@ class Plan:
             outcome += "; TFIO_OPTIMIZE=0, so no step is rewritten"
         form = "whole" if is_resident(rows) else "blocks"
         signature = f"{selection.lowering} {form} {count if isinstance(count, int) else '?'}"
+        notes = [Note(rows.name, outcome, signature)]
+        if isinstance(rows, ShuffledRows):
+            notes.append(Note(f"global_shuffle({rows.seed})", rows.layout.summary, rows.signature))
+            if rows.epochs != 1:
+                notes.append(Note("repeat", "positions count on through the epochs", "epochs"))
         return cls(
             reader.single_rows(selection),
             reader,
-            (Note(rows.name, outcome, signature),),
+            tuple(notes),
             selection if settings.optimizing() else None,
             element_bytes=rows.row_bytes if settings.optimizing() else None,
         )
+
+    @property
+    def source_rows(self) -> Any:
+        """The rows in the source's own order."""
+        rows = self.reader.rows
+        return rows.rows if isinstance(rows, ShuffledRows) else rows
+
+    @property
+    def unresumable(self) -> str | None:
+        return getattr(getattr(self.source_rows, "source", None), "unresumable", None)
 
     @property
     def repeats(self) -> bool:
@@ -110,21 +128,15 @@ class Plan:
 
     def skip(self, stock: Stock, count: Any) -> Plan:
         n = known_int(count)
-        part = None if n is None else slice(n, None) if n >= 0 else slice(0)
-        return self._pick(stock, f"skip({_shown(n)})", part)
+        return self._pick(stock, f"skip({_shown(n)})", slice_of("skip", n))
 
     def take(self, stock: Stock, count: Any) -> Plan:
         n = known_int(count)
-        return self._pick(
-            stock, f"take({_shown(n)})", None if n is None else slice(n if n >= 0 else None)
-        )
+        return self._pick(stock, f"take({_shown(n)})", slice_of("take", n))
 
     def shard(self, stock: Stock, num_shards: Any, index: Any) -> Plan:
         n, i = known_int(num_shards), known_int(index)
-        valid = n is not None and i is not None and 0 <= i < n
-        plan = self._pick(
-            stock, f"shard({_shown(n)}, {_shown(i)})", slice(i, None, n) if valid else None
-        )
+        plan = self._pick(stock, f"shard({_shown(n)}, {_shown(i)})", slice_of("shard", n, i))
         return dataclasses.replace(
             plan, stride=self.stride * max(n or 1, 1), sharded=self.sharded or n != 1
         )
@@ -139,7 +151,7 @@ class Plan:
         function = Traced.inside(mapped, self.dataset.element_spec)
         if vectorize.is_stateful(function):
             return plan._settle(lambda _: mapped, step, "it is random or has state", "map")
-        replayed = tf.autograph.experimental.do_not_convert(lambda *row: function.on_element(*row))
+        replayed = function.replayed()
         waiting = _Waiting(lambda dataset: again(dataset, replayed), len(self.notes), function)
         note = Note(step, "runs once per row, as no batch follows it", "map")
         # tf.data deletes a map that does nothing, so such a map keeps no steps apart.
@@ -194,6 +206,10 @@ class Plan:
             selection=None,
             element_bytes=size * self.reader.rows.row_bytes,
         )
+
+    def regroup(self, _: Stock, batches: Dataset) -> Plan:
+        """Stands for batches of the source's rows that its factory has cut by itself."""
+        return dataclasses.replace(self, dataset=batches, selection=None)
 
     def _batch_rows(self, batched: Dataset, step: str, blocker: _Waiting, reason: str) -> Plan:
         plan = self
@@ -259,15 +275,6 @@ def _apart(ids: Dataset) -> Dataset:
     tf.data fuses a shuffle with a repeat right after it, which changes the order.
     """
     return ids.with_options(tf.data.Options())
-
-
-def known_int(value: Any) -> int | None:
-    """A scalar argument as an int, unless it is not known while building or is no integer."""
-    value = tf.get_static_value(value) if tf.is_tensor(value) else value
-    if isinstance(value, int):
-        return int(value)
-    integral = getattr(value, "shape", None) == () and value.dtype.kind in "iub"
-    return int(value) if integral else None
 
 
 def _shown(value: int | None) -> str:

@@ -20,7 +20,7 @@ _CHUNK_ROWS = 1024
 class Reader:
     def __init__(self, rows: Rows, assemble: Assemble) -> None:
         self.rows = rows
-        self._assemble = assemble
+        self.assemble = assemble
         self._chunk = max(1, min(_CHUNK_ROWS, _CHUNK_BYTES // max(1, rows.row_bytes)))
         # TensorFlow 2.16 crashes on unbatching a row that has no values.
         if rows.has_empty_axis:
@@ -51,6 +51,6 @@ class Reader:
     def _gather(self, groups: Groups) -> Callable[[tf.Tensor], Any]:
         def gather(group: tf.Tensor) -> Any:
             ids = groups.expand(group) if groups.expand else group
-            return self._assemble(self.rows.gather(ids))
+            return self.assemble(self.rows.gather(ids))
 
         return gather

@@ -8,18 +8,24 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops import settings
-from tensorflow_io.python.ops.planner.stages import Dataset, Unbatcher
+from tensorflow_io.python.ops import library, settings
+from tensorflow_io.python.ops.planner.order import ShuffledRows
+from tensorflow_io.python.ops.planner.stages import Dataset, Draws, Unbatcher
 from tensorflow_io.python.ops.rows import ROW_BITS, Rows, TableRows, TensorRows
 
 # Ids of one step of a scan. An iterator checkpoint holds that many.
 _IDS_PER_STEP = 8192
+
+# Stands for the end of an endless range.
+_FAR = 1 << 62
 
 ID = tf.TensorSpec([], tf.int64)
 
 
 def is_resident(rows: Rows) -> bool:
     """Whether all the rows fit the memory budget, so that any order decodes each block once."""
+    if isinstance(rows, ShuffledRows):
+        return is_resident(rows.rows)
     if isinstance(rows, TensorRows):
         return True
     return isinstance(rows.count, int) and rows.count * rows.row_bytes <= settings.memory_budget()
@@ -47,6 +53,10 @@ class Span:
 
     @property
     def count(self) -> Any:
+        return self._length
+
+    @property
+    def _length(self) -> Any:
         return (self.stop - self.start + self.step - 1) // self.step
 
     def sliced(self, part: slice) -> Span:
@@ -75,6 +85,54 @@ class Span:
         stride = step * per_block
         expand = Unbatcher(lambda first: _ids_from(first, stride, stop, step), ID)
         return expand.apply(Dataset.range(self.start, stop, stride), per_block, count)
+
+
+@dataclasses.dataclass(frozen=True)
+class Positions(Span):
+    """Evenly spaced positions of a global shuffle."""
+
+    endless: bool = False
+    #: How far each iteration lies beyond the last.
+    period: int = 0
+
+    @classmethod
+    def of(cls, rows: Any) -> Positions:
+        if rows.stop is None:
+            return cls(rows, rows.start or 0, _FAR, endless=True)
+        return cls(rows, rows.start or 0, rows.stop, period=rows.stop * (rows.start is None))
+
+    @property
+    def count(self) -> Any:
+        return None if self.endless else self._length
+
+    def sliced(self, part: slice) -> Span:
+        span = super().sliced(part)
+        endless = self.endless and part.stop is None and span.count > 0
+        return Positions(self.rows, span.start, span.stop, span.step, endless, self.period)
+
+    def ids(self) -> Dataset:
+        groups = self.groups(_IDS_PER_STEP, False)
+        assert groups.expand
+        return Unbatcher(groups.expand, ID).apply(groups.dataset, _IDS_PER_STEP, self.count)
+
+    def groups(self, size: int, drop_remainder: bool) -> Groups:
+        count = self._length // size if drop_remainder else -(-self._length // size)
+        stride, period = min(size * self.step, _FAR // 2), self.period
+        starts = Dataset.range(self.start, self.start + count * stride, stride)
+        if not period:
+            # The range is never used up. Repeating it gives the dataset its cardinality.
+            starts = starts.repeat() if self.endless else starts
+            return Groups(starts, lambda first: _ids_from(first, stride, self.stop, self.step))
+
+        @tf.autograph.experimental.do_not_convert
+        def shift(known: tf.Tensor, pair: Any) -> tuple[tf.Tensor, tf.Tensor]:
+            iteration = library.ops.io_iteration(known, pair[1])
+            return iteration, pair[0] + iteration * period
+
+        return Groups(
+            Dataset.zip((starts, Draws())).scan(tf.constant(-1, tf.int64), shift),
+            lambda first: _ids_from(first, stride, first // period * period + self.stop, self.step),
+        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -137,6 +195,8 @@ Selection = Span | Scan | Listed
 
 
 def everything(rows: Rows) -> Selection:
+    if isinstance(rows, ShuffledRows):
+        return Positions.of(rows)
     if isinstance(rows, TableRows) and rows.count is None:
         return Scan.of(rows)
     return Span(rows, 0, rows.count)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import tensorflow as tf
 from tensorflow.python.data.ops import optional_ops, structured_function
 from tensorflow.python.data.util import nest, structure
+from tensorflow.python.ops import gen_experimental_dataset_ops
 from tensorflow.python.ops.parallel_for import pfor
 
 Dataset: TypeAlias = tf.compat.v2.data.Dataset
@@ -65,6 +66,10 @@ class Traced:
     def on_element(self, *element: Any) -> Any:
         """Takes its arguments as `Dataset.map` passes them."""
         return self.on_value(element if type(self.input_spec) is tuple else element[0])
+
+    def replayed(self) -> Callable[..., Any]:
+        """A function for `Dataset.map`."""
+        return tf.autograph.experimental.do_not_convert(lambda *row: self.on_element(*row))
 
     def on_value(self, value: Any) -> Any:
         return from_tensors(self.output_spec, self.on_tensors(to_tensors(self.input_spec, value)))
@@ -188,6 +193,42 @@ def optional(element_spec: Any, element: Any) -> tf.experimental.Optional:
 def reset(iterator: Any, dataset: Dataset) -> None:
     """Makes an iterator start on another dataset of the same spec."""
     tf.raw_ops.MakeIterator(dataset=variant_of(dataset), iterator=iterator._iterator_resource)
+
+
+def shuffle_arguments(shuffled: Dataset) -> tuple[tuple[Any, bool], tuple[Any, Any]]:
+    """What `Dataset.shuffle` settled on: (buffer size, whether to reshuffle), and the seeds."""
+    arguments = shuffled._buffer_size, shuffled._reshuffle_each_iteration
+    return arguments, (shuffled._seed, shuffled._seed2)
+
+
+def shuffled(source: Dataset, size: Any, reshuffle: bool, seed: Any, seed2: Any) -> Dataset:
+    variant = tf.raw_ops.ShuffleDatasetV3(
+        input_dataset=variant_of(source),
+        buffer_size=size,
+        seed=seed,
+        seed2=seed2,
+        seed_generator=tf.raw_ops.DummySeedGenerator(),
+        reshuffle_each_iteration=reshuffle,
+        output_types=structure.get_flat_tensor_types(source.element_spec),
+        output_shapes=structure.get_flat_tensor_shapes(source.element_spec),
+    )
+    return Wrapper(source, variant, source.element_spec)
+
+
+class Draws(Dataset):
+    """Random numbers, of which the first tells how many iterators came before this one."""
+
+    element_spec = tf.TensorSpec([], tf.int64)
+
+    def __init__(self) -> None:
+        # The op itself, since Dataset.random would mix in the program's seed.
+        variant = gen_experimental_dataset_ops.random_dataset_v2(
+            1, 1, tf.raw_ops.DummySeedGenerator(), [tf.int64], [[]], rerandomize_each_iteration=True
+        )
+        Dataset.__init__(self, variant)
+
+    def _inputs(self) -> list[Dataset]:
+        return []
 
 
 def cancellable(source: Dataset) -> Dataset:

@@ -19,6 +19,7 @@ from tensorflow_io.python.ops import bridge, errors
 from tensorflow_io.python.ops.dataset import PlannedDataset
 from tensorflow_io.python.ops.io_dataset import IODataset
 from tensorflow_io.python.ops.planner import stages
+from tensorflow_io.python.ops.planner.history import Step
 from tensorflow_io.python.ops.rows import TensorRows, is_symbolic
 from tensorflow_io.python.ops.tables.memory import open_arrow
 from tensorflow_io.python.ops.tables.opening import declared_field, open_table
@@ -88,9 +89,7 @@ class _StoredDataset(_Options, PlannedDataset):
             sizes = tf.boolean_mask(sizes, sizes > 0)
             spans = tf.data.Dataset.from_tensor_slices((tf.cumsum(sizes), sizes))
             batches = spans.map(lambda end, n: dense(*pick(rows.gather(tf.range(end - n, end)))))
-            PlannedDataset.__init__(
-                self, dataclasses.replace(dataset._plan, dataset=batches, selection=None)
-            )
+            PlannedDataset.__init__(self, dataset._then(Step("regroup", (batches,))))
             return
         if self._batch_size:
             drop = self._batch_mode == "drop_remainder"

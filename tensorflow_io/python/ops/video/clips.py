@@ -31,6 +31,7 @@ def video_clips(
     span = (frames - 1) * stride + 1
     starts = [np.arange(0, max(1, count - span + 1), step) for count, _ in found]
     videos = np.repeat(np.arange(len(urls)), [len(each) for each in starts])
+    first_frames = np.concatenate(starts)
     locations = tf.constant(map_concealed(urls))
     counts = tf.constant([count for count, _ in found], tf.int64)
 
@@ -42,9 +43,11 @@ def video_clips(
 
     return Clips(
         f"clips of {len(urls)} videos",
-        [tf.constant(videos, tf.int64), tf.constant(np.concatenate(starts), tf.int64)],
+        [tf.constant(videos, tf.int64), tf.constant(first_frames, tf.int64)],
         read,
         frames * max(map(math.prod, shapes)),
         class_names,
         np.array(numbers, np.int64)[videos] if numbers else [],
+        urls,
+        lambda clip: (videos[clip], first_frames[clip]),
     )

@@ -65,11 +65,7 @@ class NullPolicy:
 
     def apply(self, columns: Sequence[Cells], name: str) -> Block:
         """`name` is what a warning calls the data."""
-        gaps = [
-            (leaf, cells.null_rows)
-            for leaf, cells in zip(self._leaves, columns, strict=True)
-            if cells.null_rows is not None and leaf.path not in self._fill
-        ]
+        gaps = self._gaps(columns)
         if gaps and self.mode == "error":
             column = gaps[0][0].name
             raise ValueError(
@@ -77,7 +73,7 @@ class NullPolicy:
                 "or nulls='drop', or leave the column out."
             )
         if gaps and self.mode == "drop":
-            keep = ~np.logical_or.reduce([rows for _, rows in gaps])
+            keep = self.keeps(columns)
             columns = [cells.where(keep) for cells in columns]
 
         block = []
@@ -92,6 +88,18 @@ class NullPolicy:
                 shape = len(cells) if cells.splits else cells.values.shape
                 block.append(np.zeros(shape, bool) if mask is None else mask)
         return block
+
+    def keeps(self, columns: Sequence[Cells]) -> np.ndarray:
+        """Which rows are not dropped."""
+        gaps = [rows for _, rows in self._gaps(columns) if self.mode == "drop"]
+        return ~np.logical_or.reduce(gaps) if gaps else np.ones(len(columns[0]), bool)
+
+    def _gaps(self, columns: Sequence[Cells]) -> list[tuple[Leaf, np.ndarray]]:
+        return [
+            (leaf, cells.null_rows)
+            for leaf, cells in zip(self._leaves, columns, strict=True)
+            if cells.null_rows is not None and leaf.path not in self._fill
+        ]
 
     def _warn(self, leaf: Leaf, name: str) -> None:
         # NaN and b"" show for what they are, but 0 and False pass for data.

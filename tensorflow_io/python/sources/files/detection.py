@@ -75,7 +75,7 @@ def reader_of(name: str) -> Any:
 
 
 def options_of(name: str) -> list[str]:
-    return list(inspect.signature(reader_of(name)).parameters)[1:]
+    return list(inspect.signature(reader_of(name).__init__).parameters)[2:]
 
 
 def detect(file: InputFile) -> str:

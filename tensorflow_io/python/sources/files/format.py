@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, TypeVar
 
@@ -44,12 +45,31 @@ class TableFile(abc.ABC):
     #: The number of rows, if it is known and the same for every leaf.
     rows: int | None = None
 
+    #: Names this file, as these options read it, in `sources.index`; None if it has no version.
+    index_key: Any
+
+    def __new__(cls, file: InputFile | None = None, *args: Any, **options: Any) -> TableFile:
+        self = super().__new__(cls)
+        self.index_key = None
+        if file and file.version:
+            self.index_key = [cls.__name__, file.name, file.size, file.version, args, options]
+        return self
+
     def __init__(self, file: InputFile) -> None:
         self.file = file
+
+    def indexed(self) -> TableFile:
+        """This file in pieces of about a block, with their counts, if it can be cut so."""
+        return self
 
     def pieces(self, leaves: Sequence[Leaf], keep: Filter | None) -> Sequence[Piece]:
         """The pieces to read. One in which `keep` can pass no row may be left out."""
         return [Piece(self.rows)]
+
+    def row_number(self, piece: Piece, leaves: Sequence[Leaf], row: int) -> int:
+        """The number in the file of a row of a piece."""
+        pieces = itertools.takewhile(lambda each: each != piece, self.pieces(leaves, None))
+        return row + sum(each.rows or 0 for each in pieces)
 
     def seek(self, piece: Piece, leaves: Sequence[Leaf], row: int) -> int:
         """The last row of the piece, up to `row`, at which `read` can start."""

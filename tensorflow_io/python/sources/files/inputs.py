@@ -99,6 +99,10 @@ class InputFile:
             stream.skip(start)
             yield stream
 
+    def excerpt(self, start: int, length: int, ending: bytes = b"") -> Excerpt:
+        """Fetches some bytes of a plain file, in one request."""
+        return Excerpt(start, bytes(self.ranges().at(start, length)) + ending)
+
     def ranges(self) -> Ranges:
         """The content as a file that fetches exactly what is asked for."""
         if self.plain:
@@ -153,6 +157,17 @@ class InputFile:
         return _Closing(file)
 
 
+@dataclasses.dataclass(frozen=True)
+class Excerpt:
+    """Stands in for a file, to a reader that only streams it."""
+
+    start: int
+    data: bytes
+
+    def stream(self) -> Stream:
+        return Stream(io.BytesIO(self.data), position=self.start)
+
+
 class _Closing:
     def __init__(self, file: Any) -> None:
         self.fileno, self._close = file.fileno, file.close
@@ -171,9 +186,11 @@ def open_zip(file: Any) -> zipfile.ZipFile:
 class Stream(io.RawIOBase):
     """Reads in order. A read is short only at the end, and never allocates more than is there."""
 
-    def __init__(self, file: Any, seekable: bool = False, codec: str | None = None) -> None:
+    def __init__(
+        self, file: Any, seekable: bool = False, codec: str | None = None, position: int = 0
+    ) -> None:
         self._file, self._seekable, self._codec = file, seekable, codec
-        self._position = 0
+        self._position = position
 
     def readable(self) -> bool:
         return True

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import copy
+import itertools
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
+from tensorflow_io.python.sources import index
+from tensorflow_io.python.sources.columns.filters import Filter
 from tensorflow_io.python.sources.columns.leaves import Leaf, unify
 from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile, in_runs
 
@@ -19,6 +23,9 @@ class SampledFile(TableFile):
     """A subclass calls `sample` at the end of its constructor."""
 
     _row_bytes = 0
+    _pieces: Sequence[Piece] = ()
+    #: What has to follow a run of records to make it a whole file.
+    ending = b""
 
     @abc.abstractmethod
     def records(self, tops: set[str] | None) -> Generator[tuple[Any, int], None, None]:
@@ -27,6 +34,32 @@ class SampledFile(TableFile):
     @abc.abstractmethod
     def parse(self, records: list[Any], tops: set[str] | None) -> Rows:
         """A leaf that was not asked for may be all null, but must be there."""
+
+    def starts(self) -> Iterator[int]:
+        """The byte at which each record starts. A format that does not say is not indexed."""
+        return iter(())
+
+    def indexed(self) -> TableFile:
+        if not self.file.plain:
+            return self
+        indexed = copy.copy(self)
+        spans = index.cached(self.index_key, self._spans)
+        indexed._pieces = [Piece(rows, (start, length)) for start, length, rows in spans]
+        return indexed
+
+    def _spans(self) -> list[tuple[int, int, int]]:
+        edges = itertools.pairwise(itertools.chain(self.starts(), [self.file.size]))
+        runs = in_runs((edge, edge[1] - edge[0]) for edge in edges)
+        return [(run[0][0], run[-1][1] - run[0][0], len(run)) for run in runs]
+
+    def pieces(self, leaves: Sequence[Leaf], keep: Filter | None) -> Sequence[Piece]:
+        return self._pieces or super().pieces(leaves, keep)
+
+    def only(self, piece: Piece) -> SampledFile:
+        """A reader of just one of the pieces that `indexed` made."""
+        reader: Any = copy.copy(self)
+        reader.file = self.file.excerpt(*piece.where, self.ending)
+        return reader
 
     def sample(self, infer_rows: int | None) -> None:
         self.leaves, rows, total = [], 0, 0
@@ -53,7 +86,7 @@ class SampledFile(TableFile):
     def read(self, piece: Piece, leaves: Sequence[Leaf], start: int) -> Iterator[Rows]:
         tops = {leaf.path[0] for leaf in leaves}
         everything = all(leaf.path[0] in tops for leaf in self.leaves)
-        for run in in_runs(self.records(tops)):
+        for run in in_runs((self.only(piece) if self._pieces else self).records(tops)):
             rows, batch = self.parse(run, tops)
             if everything and (new := [path[0] for path in batch if path[0] not in tops]):
                 raise ValueError(

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import copy
 import dataclasses
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from tensorflow_io.python.sources import index
 from tensorflow_io.python.sources.columns.filters import Filter
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.columns.leaves import Leaf, Path, unify
@@ -30,6 +32,10 @@ class _Chunk:
     rows: int
     leaves: Mapping[Path, Leaf]
     kept: Mapping[Path, scratch.Ticket | None]
+
+    @property
+    def span(self) -> tuple[int, int, int]:
+        return self.offset, self.length, self.rows
 
 
 class ScannedFile(TableFile):
@@ -54,12 +60,13 @@ class ScannedFile(TableFile):
         """Reads the records that start at `offset`: all, or at least `infer_rows`."""
         if infer_rows is not None and (not isinstance(infer_rows, int) or infer_rows < 1):
             raise ValueError(f"infer_rows= is a number of rows or None, not {infer_rows!r}.")
-        self._offset = offset
+        self._offset, self._sampled = offset, infer_rows is not None
         self._chunks: list[_Chunk] = []
+        self._saved = not self._sampled and self._restore(index.load(self.index_key))
+        if self._saved:
+            return
         self.rows, self.leaves = 0, known
-        chunks = self.text.chunks(offset, self.cut)
-        threads = _THREADS if infer_rows is None else 1
-        with contextlib.closing(map_ahead(self._scan, chunks, threads + 1)) as scanned:
+        with contextlib.closing(self._scanned(1 if self._sampled else _THREADS)) as scanned:
             for chunk in scanned:
                 self._chunks.append(chunk)
                 self.rows += chunk.rows
@@ -68,6 +75,44 @@ class ScannedFile(TableFile):
                 if infer_rows is not None and self.rows >= infer_rows:
                     self.rows = None
                     break
+        self._found = self.leaves
+        self._value_bytes = {
+            path: sum(ticket.sizes) // chunk.rows
+            for chunk in self._chunks[:1]
+            for path, ticket in chunk.kept.items()
+            if ticket and chunk.rows
+        }
+
+    def _scanned(self, threads: int) -> Generator[_Chunk, None, None]:
+        yield from map_ahead(self._scan, self.text.chunks(self._offset, self.cut), threads + 1)
+
+    def indexed(self) -> TableFile:
+        """Also saves what the scan found, so that other processes need not repeat it."""
+        if self.rows is not None:
+            if not self._saved and not self._sampled:
+                leaves = [dataclasses.astuple(leaf) for leaf in self._found]
+                spans = [chunk.span for chunk in self._chunks]
+                index.save(self.index_key, [spans, leaves, [*self._value_bytes.items()]])
+                self._saved = True
+            return self
+        indexed = copy.copy(self)
+        indexed._adopt(
+            index.cached(self.index_key, lambda: [each.span for each in self._scanned(_THREADS)])
+        )
+        return indexed
+
+    def _restore(self, saved: Any) -> bool:
+        if saved is None:
+            return False
+        spans, leaves, sizes = saved
+        self._adopt(spans)
+        self.leaves = [Leaf(tuple(x[0]), x[1], tuple(x[2]), *x[3:]) for x in leaves]
+        self._value_bytes = {tuple(path): size for path, size in sizes}
+        return True
+
+    def _adopt(self, spans: Sequence[Sequence[int]]) -> None:
+        self._chunks = [_Chunk(offset, length, rows, {}, {}) for offset, length, rows in spans]
+        self.rows = sum(chunk.rows for chunk in self._chunks)
 
     def _scan(self, item: tuple[int, bytes]) -> _Chunk:
         offset, data = item
@@ -81,13 +126,7 @@ class ScannedFile(TableFile):
             return self.parse(self.text.utf8(data), wanted)
 
     def row_bytes(self, leaves: Sequence[Leaf]) -> int:
-        sizes = [
-            (chunk.rows, sum(ticket.sizes))
-            for chunk in self._chunks[:1]
-            for leaf in leaves
-            if (ticket := chunk.kept.get(leaf.path)) and chunk.rows
-        ]
-        return sum(size // rows for rows, size in sizes) or super().row_bytes(leaves)
+        return sum(self._value_bytes.get(x.path, 0) for x in leaves) or super().row_bytes(leaves)
 
     def pieces(self, leaves: Sequence[Leaf], keep: Filter | None) -> Sequence[Piece]:
         if self.rows is None or not self.text.seekable:
@@ -95,13 +134,26 @@ class ScannedFile(TableFile):
         return [Piece(chunk.rows, [chunk]) for chunk in self._chunks]
 
     def read(self, piece: Piece, leaves: Sequence[Leaf], start: int) -> Iterator[Rows]:
+        known = {leaf.path for leaf in [*self.leaves, *leaves]}
+        watch = self._sampled and {x.path for x in self.leaves} <= {x.path for x in leaves}
+        for rows, batch in self._parsed(piece, leaves):
+            new = [c.leaf for p, c in batch.items() if p not in known and c.leaf.kind != "null"]
+            if new and watch:
+                raise ValueError(
+                    f"column {new[0].name!r} first appears after the rows that infer_rows= "
+                    "covers. Raise that number, or leave the option out."
+                )
+            yield rows, batch
+
+    def _parsed(self, piece: Piece, leaves: Sequence[Leaf]) -> Iterator[Rows]:
         if self.rows is None:
-            yield from self._read_unscanned(leaves)
+            chunks = self.text.chunks(self._offset, self.cut)
+            yield from map_ahead(lambda item: self._parse(*item, leaves), chunks, 2)
             return
         with contextlib.ExitStack() as stack:
             stream, position = None, 0
             for chunk in piece.where:
-                if (batch := _recall(chunk, leaves)) is not None:
+                if chunk.leaves and (batch := _recall(chunk, leaves)) is not None:
                     yield chunk.rows, batch
                     continue
                 if stream is None:
@@ -112,19 +164,6 @@ class ScannedFile(TableFile):
                 stream.skip(chunk.offset - position)
                 position = chunk.offset + chunk.length
                 yield self._parse(chunk.offset, stream.exactly(chunk.length), leaves)
-
-    def _read_unscanned(self, leaves: Sequence[Leaf]) -> Iterator[Rows]:
-        known = {leaf.path for leaf in [*self.leaves, *leaves]}
-        everything = {leaf.path for leaf in self.leaves} <= {leaf.path for leaf in leaves}
-        chunks = self.text.chunks(self._offset, self.cut)
-        for rows, batch in map_ahead(lambda item: self._parse(*item, leaves), chunks, 2):
-            new = [c.leaf for p, c in batch.items() if p not in known and c.leaf.kind != "null"]
-            if new and everything:
-                raise ValueError(
-                    f"column {new[0].name!r} first appears after the rows that infer_rows= "
-                    "covers. Raise that number, or leave the option out."
-                )
-            yield rows, batch
 
 
 def _recall(chunk: _Chunk, leaves: Sequence[Leaf]) -> dict[Path, Any] | None:

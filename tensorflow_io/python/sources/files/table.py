@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from tensorflow_io.python import storage
 from tensorflow_io.python.sources import registry
-from tensorflow_io.python.sources.base import BLOCK_BYTES, Block, Source, rows_per_block
+from tensorflow_io.python.sources.base import BLOCK_BYTES, Block, Input, Source, rows_per_block
 from tensorflow_io.python.sources.columns import leaves as schemas
 from tensorflow_io.python.sources.columns.casts import conform
 from tensorflow_io.python.sources.columns.cells import Cells
@@ -59,6 +62,7 @@ class FileTable(Source):
         files = listing.find(urls, bad.report if bad.skipping else None)
         self.name = storage.redact(urls[0]) + (f" and {len(urls) - 1} more" if urls[1:] else "")
         self.version = _version(files)
+        self.inputs = [Input(file.name, file.size, file.version) for file in files]
         files = opening.unpack(files, format, bad)
         self._partitions = listing.Partitions(urls, files)
         with blaming(self.name):
@@ -133,6 +137,29 @@ class FileTable(Source):
         small = first.remote and first.size < BLOCK_BYTES
         self.parts_ahead = _SMALL_FILES_AHEAD if small else 2 if short else 1
 
+    def indexed(self) -> Source:
+        indexed = copy.copy(self)
+        by_file = {each.file: each for each in self.files}
+        cut = self._bad.each(lambda file: by_file[file].indexed(), list(by_file))
+        indexed.files = [cut[each.file] for each in self.files if each.file in cut]
+        indexed._plan(False)
+        return indexed
+
+    def origin(self, part: int, row: int) -> tuple[str, int]:
+        file, piece = self._parts[part]
+        return file.file.name, file.row_number(piece, self._leaves, self._unthinned(part, row))
+
+    def _unthinned(self, part: int, row: int) -> int:
+        """The number that a row has in its piece, counting those that are filtered out."""
+        first = 0
+        for columns, keep in self._filtered(part, 0) if self._thinned else ():
+            keep = np.ones(len(columns[0]), bool) if keep is None else keep
+            kept = np.flatnonzero(keep & self._nulls.keeps(columns))
+            if row < len(kept):
+                return first + int(kept[row])
+            first, row = first + len(keep), row - len(kept)
+        return first + row
+
     def _count(self, part: int) -> int:
         with blaming(self.part_name(part)):
             return sum(len(block[0]) for block in self.read(part, 0))
@@ -152,6 +179,13 @@ class FileTable(Source):
 
     def cells(self, part: int, start: int = 0) -> Iterator[list[Cells]]:
         """The chosen columns of the rows that pass the filter, with their nulls still marked."""
+        for columns, keep in self._filtered(part, start):
+            if keep is None or keep.all():
+                yield columns
+            elif keep.any():
+                yield [cells.where(keep) for cells in columns]
+
+    def _filtered(self, part: int, start: int) -> Iterator[tuple[list[Cells], np.ndarray | None]]:
         file, piece = self._parts[part]
         for rows, found in self._blocks(file, piece, start):
             found = dict(found)
@@ -160,10 +194,7 @@ class FileTable(Source):
                     found[leaf.path] = self._partitions.cells(file.file, leaf, rows)
             batch = {x.path: conform(found, x, rows, x.path in self._asked) for x in self._leaves}
             columns = [batch[leaf.path] for _, leaf in self.columns]
-            if self._filter is None or (keep := self._filter.matches(batch, rows)).all():
-                yield columns
-            elif keep.any():
-                yield [cells.where(keep) for cells in columns]
+            yield columns, None if self._filter is None else self._filter.matches(batch, rows)
 
     def _blocks(self, file: TableFile, piece: Piece, start: int) -> Iterator[Rows]:
         with self._bad.reading(file.file):

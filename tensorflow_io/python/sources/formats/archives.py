@@ -5,15 +5,17 @@ The files `a/b.jpg` and `a/b.seg.png` are the columns "jpg" and "seg.png" of the
 
 from __future__ import annotations
 
+import copy
+import itertools
 import os
 import tarfile
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from tensorflow_io.python.sources.columns.cells import batch_of, text_cells
 from tensorflow_io.python.sources.columns.leaves import Leaf
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
-from tensorflow_io.python.sources.files.format import Rows
+from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile, in_runs
 from tensorflow_io.python.sources.files.inputs import InputFile, Stream, open_zip
 from tensorflow_io.python.sources.files.sampled import SampledFile
 
@@ -42,6 +44,8 @@ class _Samples(SampledFile):
 class TarFile(_Samples):
     """A sample's files must follow one another."""
 
+    ending = bytes(2 * tarfile.BLOCKSIZE)
+
     def __init__(self, file: InputFile, infer_rows: int | None = None) -> None:
         super().__init__(file)
         self.sample(infer_rows)
@@ -49,7 +53,7 @@ class TarFile(_Samples):
     def records(self, tops: set[str] | None) -> Generator[tuple[Any, int], None, None]:
         sample: _Sample = {}
         size = 0
-        for key, column, data in self._members(tops):
+        for key, column, data, _ in self._members(tops):
             if sample and sample[KEY] != key:
                 yield sample, size
                 sample, size = {}, 0
@@ -60,7 +64,12 @@ class TarFile(_Samples):
         if sample:
             yield sample, size
 
-    def _members(self, tops: set[str] | None) -> Generator[tuple[bytes, str, Any], None, None]:
+    def starts(self) -> Iterator[int]:
+        samples = itertools.groupby(self._members(set()), lambda member: member[0])
+        return (next(members)[3] for _, members in samples)
+
+    def _members(self, tops: set[str] | None) -> Iterator[tuple[bytes, str, Any, int]]:
+        """Each file's sample, column, contents and first byte."""
         with self.file.stream() as stream:
             try:
                 with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictInfo) as archive:
@@ -76,7 +85,7 @@ class TarFile(_Samples):
                         data = None
                         if tops is None or parts[1] in tops:
                             data = Stream(archive.extractfile(info)).exactly(info.size)
-                        yield os.fsencode(parts[0]), parts[1], data
+                        yield os.fsencode(parts[0]), parts[1], data, info.offset
             except tarfile.TarError as error:
                 raise EOFError(f"it is not a whole tar archive: {CUT_SHORT}") from error
             while stream.read(1 << 20):  # At its end, a compressed stream verifies its checksum.
@@ -114,6 +123,17 @@ class ZipFile(_Samples):
         self.leaves = [Leaf((KEY,), "string"), *(Leaf((name,), "binary") for name in names)]
         self.rows = len(self._samples)
         self._row_bytes = total // max(1, self.rows)
+
+    def indexed(self) -> TableFile:
+        indexed = copy.copy(self)
+        runs = in_runs((sample, self._row_bytes) for sample in self._samples.items())
+        indexed._pieces = [Piece(len(run), dict(run)) for run in runs] if self.file.plain else ()
+        return indexed
+
+    def only(self, piece: Piece) -> SampledFile:
+        reader = copy.copy(self)
+        reader._samples = piece.where
+        return reader
 
     def records(self, tops: set[str] | None) -> Generator[tuple[Any, int], None, None]:
         with self.file.seekable() as source, open_zip(source) as archive:

@@ -56,6 +56,14 @@ class ParquetFile(TableFile):
         ]
         return [Piece(sum(self._groups[i].num_rows for i in run), run) for run in in_runs(sized)]
 
+    def row_number(self, piece: Piece, leaves: Sequence[Leaf], row: int) -> int:
+        # A filter may have left out groups between those of the piece.
+        for index in piece.where:
+            if row < self._groups[index].num_rows:
+                break
+            row -= self._groups[index].num_rows
+        return row + sum(group.num_rows for group in self._groups[:index])
+
     def row_bytes(self, leaves: Sequence[Leaf]) -> int:
         if not self.rows:
             return super().row_bytes(leaves)

@@ -6,6 +6,7 @@ record:  length u64, checksum of the length u32, data, checksum of the data u32
 from __future__ import annotations
 
 import functools
+import itertools
 import struct
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
@@ -94,6 +95,10 @@ class TFRecordFile(SampledFile):
                         yield data, len(data)
                         continue
                 raise EOFError(f"the record at byte {place} fails its checksum: {CUT_SHORT}")
+
+    def starts(self) -> Iterator[int]:
+        ends = itertools.accumulate(16 + size for _, size in self.records(None))
+        return (start for start, _ in itertools.pairwise(itertools.chain([0], ends)))
 
     def parse(self, records: list[bytes], tops: set[str] | None) -> Rows:
         if self._parsing is None:

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
+from tensorflow_io.python.sources.base import Input
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.media import matroska
 
@@ -32,13 +33,18 @@ class Media:
     url: str | None = None
     version: str | None = None
     contents: bytes = b""
+    size: int = 0
 
     @classmethod
     def at(cls, url: str) -> Media:
         found = storage.stat(url)
         if found.is_dir:
             raise ValueError(f"{storage.redact(url)} is a folder. Name a file.")
-        return cls(storage.redact(url), url, found.version or None)
+        return cls(storage.redact(url), url, found.version or None, size=found.size)
+
+    @property
+    def inputs(self) -> list[Input]:
+        return [Input(self.name, self.size, self.version or "")] if self.url else []
 
     @classmethod
     def of(cls, contents: bytes, kind: str) -> Media:

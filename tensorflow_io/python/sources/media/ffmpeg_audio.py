@@ -42,7 +42,7 @@ class AudioStream(Source):
     """Rows are samples. Only decoding can count them, which `count=True` does at once."""
 
     def __init__(self, media: Media, stream: str = "a:0", count: bool = False) -> None:
-        self.name, self.version = media.name, media.version
+        self.name, self.version, self.inputs = media.name, media.version, media.inputs
         self._media, self._stream = media, stream
         with media.open("audio") as container:
             found = containers.find_stream(container, stream)

@@ -22,7 +22,7 @@ class VideoStream(Source):
     """Rows are RGB frames, all of the size of the first."""
 
     def __init__(self, media: Media, stream: str = "v:0", hwaccel: str | None = None) -> None:
-        self.name, self.version = media.name, media.version
+        self.name, self.version, self.inputs = media.name, media.version, media.inputs
         self._media, self._stream, self._hwaccel = media, stream, hwaccel
         with media.open(hwaccel=hwaccel) as container:
             self.geometry = frames.Geometry.of(first_frame(container, stream))
@@ -68,6 +68,7 @@ class SubtitleStream(Source):
     def __init__(self, url: str, stream: str, count: bool = False) -> None:
         self._media, self._stream = Media.at(url), stream
         self.name, self.version = self._media.name, self._media.version
+        self.inputs = self._media.inputs
         with self._media.open() as container:
             containers.find_stream(container, stream)
         self.fields = [Field("text", "string")]
