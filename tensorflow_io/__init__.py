@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tensorflow_io.python.ops.planner.shuffling import Position
     from tensorflow_io.python.ops.tables.read import read
     from tensorflow_io.python.ops.tables.write import write
+    from tensorflow_io.python.ops.training.fit import fit
 
 __all__ = [
     "IODataset",
@@ -21,6 +22,7 @@ __all__ = [
     "audio",
     "bigtable",
     "experimental",
+    "fit",
     "genome",
     "image",
     "read",
@@ -40,6 +42,7 @@ __getattr__, __dir__ = _lazy.exports(
         "audio": ".audio",
         "bigtable": ".bigtable",
         "experimental": ".experimental",
+        "fit": ".python.ops.training.fit:fit",
         "genome": ".genome",
         "image": ".image",
         "read": ".python.ops.tables.read:read",

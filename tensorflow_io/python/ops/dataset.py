@@ -55,6 +55,11 @@ class PlannedDataset(stages.Wrapper):
             print(f"  {note.step:<{width}}  {note.outcome}")
 
     def __iter__(self) -> Any:
+        iterator = iterate(self._for_iteration())
+        iterator._track_trackable(Fingerprint.of(self._plan), "tfio_plan")
+        return iterator
+
+    def _for_iteration(self) -> stages.Dataset:
         workers.watch_interrupts()
         dataset, size = self._source, self._plan.element_bytes
         if size is not None and size < _SMALL_ELEMENT_BYTES:
@@ -66,9 +71,7 @@ class PlannedDataset(stages.Wrapper):
             if not self._plan.repeats:
                 options.experimental_optimization.apply_default_optimizations = False
             dataset = dataset.prefetch(_SMALL_ELEMENTS_AHEAD).with_options(options)
-        iterator = iterate(dataset)
-        iterator._track_trackable(Fingerprint.of(self._plan), "tfio_plan")
-        return iterator
+        return dataset
 
     def global_shuffle(self: Self, seed: int | None = None, *, lanes: int | None = None) -> Self:
         """Shuffles all the rows, anew for each epoch. See docs/shuffling.md.

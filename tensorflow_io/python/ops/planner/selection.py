@@ -11,7 +11,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops import library, settings
 from tensorflow_io.python.ops.planner.order import ShuffledRows
 from tensorflow_io.python.ops.planner.stages import Dataset, Draws, Unbatcher
-from tensorflow_io.python.ops.rows import ROW_BITS, Rows, TableRows, TensorRows
+from tensorflow_io.python.ops.rows import ROW_BITS, Rows, TensorRows
 
 # Ids of one step of a scan. An iterator checkpoint holds that many.
 _IDS_PER_STEP = 8192
@@ -145,7 +145,7 @@ class Scan:
     count = None
 
     @classmethod
-    def of(cls, rows: TableRows) -> Scan:
+    def of(cls, rows: Any) -> Scan:
         @tf.autograph.experimental.do_not_convert
         def advance(first: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             end = first + tf.minimum(rows.rows_in_block(first), _IDS_PER_STEP)
@@ -197,7 +197,7 @@ Selection = Span | Scan | Listed
 def everything(rows: Rows) -> Selection:
     if isinstance(rows, ShuffledRows):
         return Positions.of(rows)
-    if isinstance(rows, TableRows) and rows.count is None:
+    if rows.count is None:
         return Scan.of(rows)
     return Span(rows, 0, rows.count)
 

@@ -201,18 +201,23 @@ def shuffle_arguments(shuffled: Dataset) -> tuple[tuple[Any, bool], tuple[Any, A
     return arguments, (shuffled._seed, shuffled._seed2)
 
 
-def shuffled(source: Dataset, size: Any, reshuffle: bool, seed: Any, seed2: Any) -> Dataset:
-    variant = tf.raw_ops.ShuffleDatasetV3(
-        input_dataset=variant_of(source),
-        buffer_size=size,
-        seed=seed,
-        seed2=seed2,
-        seed_generator=tf.raw_ops.DummySeedGenerator(),
-        reshuffle_each_iteration=reshuffle,
-        output_types=structure.get_flat_tensor_types(source.element_spec),
-        output_shapes=structure.get_flat_tensor_shapes(source.element_spec),
-    )
-    return Wrapper(source, variant, source.element_spec)
+class Shuffle(Wrapper):
+    """`Dataset.shuffle`, with seeds that the program's own seed is not mixed into."""
+
+    def __init__(self, source: Dataset, size: Any, reshuffle: bool, seed: Any, seed2: Any) -> None:
+        self._buffer_size, self._reshuffle_each_iteration = size, reshuffle
+        self._seed, self._seed2 = seed, seed2
+        variant = tf.raw_ops.ShuffleDatasetV3(
+            input_dataset=variant_of(source),
+            buffer_size=size,
+            seed=seed,
+            seed2=seed2,
+            seed_generator=tf.raw_ops.DummySeedGenerator(),
+            reshuffle_each_iteration=reshuffle,
+            output_types=structure.get_flat_tensor_types(source.element_spec),
+            output_shapes=structure.get_flat_tensor_shapes(source.element_spec),
+        )
+        super().__init__(source, variant, source.element_spec)
 
 
 class Draws(Dataset):

@@ -79,6 +79,8 @@ class Stream:
     assemble: Callable[[Columns], Any]
     #: Adds the service's own columns to the dict that `metadata=True` asks for.
     describe: Callable[[Columns], Columns] = dict
+    #: Then a checkpoint cannot take it back.
+    server_keeps_position: bool = False
 
     def element(self, columns: Columns) -> Any:
         return self.describe(columns) if self.options.metadata else self.assemble(columns)
@@ -115,4 +117,4 @@ def python_stream(
     if server_keeps_position:
         # An abandoned connection would go on holding its share of the messages.
         fields.append(("sessions", 1))
-    return Stream(name, spec_text(fields), options, assemble)
+    return Stream(name, spec_text(fields), options, assemble, dict, server_keeps_position)

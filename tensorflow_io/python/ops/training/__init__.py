@@ -1,0 +1,1 @@
+"""`tfio.fit`, and what it needs to stop and go on."""

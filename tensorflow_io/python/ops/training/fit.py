@@ -1,0 +1,141 @@
+"""tfio.fit."""
+
+from __future__ import annotations
+
+import contextlib
+import numbers
+import os
+import warnings
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tensorflow_io.python.ops.streams.dataset import StreamDataset
+from tensorflow_io.python.ops.training import stepping
+from tensorflow_io.python.ops.training.checkpoints import Checkpoint, Folder
+from tensorflow_io.python.ops.training.loop import Loop, Progress, Run
+from tensorflow_io.python.ops.training.passes import Passes
+from tensorflow_io.python.ops.training.pins import Pins
+from tensorflow_io.python.ops.training.records import Records
+
+
+def fit(
+    model: Any,
+    dataset: Any,
+    *,
+    checkpoint_dir: str | os.PathLike[str],
+    save_every_steps: int,
+    allow_changed_data: bool = False,
+    **fit_kwargs: Any,
+) -> Any:
+    """Runs `model.fit`, and goes on from the last checkpoint if there is one. See docs/training.md.
+
+    Args:
+        model: A compiled Keras 3 model, on the TensorFlow back end.
+        dataset: A `tf.data.Dataset` of batches.
+        checkpoint_dir: A folder on any store, for this run alone.
+        save_every_steps: How often to save, besides at the end of each epoch.
+        allow_changed_data: Whether to go on although the files or the dataset's steps have changed.
+        **fit_kwargs: Those of `model.fit`.
+
+    Returns:
+        The `History` of the whole run.
+    """
+    callbacks, verbose = fit_kwargs.pop("callbacks", None), fit_kwargs.pop("verbose", "auto")
+    epochs, limit = fit_kwargs.pop("epochs", 1), fit_kwargs.pop("steps_per_epoch", None)
+    progress = Progress(epoch=fit_kwargs.pop("initial_epoch", 0))
+    class_weight = fit_kwargs.pop("class_weight", None)
+    if isinstance(callbacks, keras.callbacks.CallbackList):
+        callbacks = callbacks.callbacks
+    _check_model(model, keras.tree.flatten(callbacks))
+    _check_count("save_every_steps", save_every_steps)
+    if limit is not None:
+        _check_count("steps_per_epoch", limit)
+    if not isinstance(dataset, tf.data.Dataset):
+        raise TypeError(f"tfio.fit takes a tf.data.Dataset, not {type(dataset).__name__}.")
+    if isinstance(dataset, StreamDataset) and limit is None and epochs - progress.epoch > 1:
+        raise ValueError("A stream is read once. To divide it into epochs, give steps_per_epoch.")
+
+    with contextlib.closing(Folder(checkpoint_dir)) as folder:
+        saved = folder.latest()
+        data = Records(dataset) if isinstance(dataset, StreamDataset) else Passes(dataset, saved)
+        pins = Pins(data.plans)
+        if saved:
+            progress = Progress(**saved.facts["progress"])
+        if saved and _keeps_position(saved, folder, data, pins, allow_changed_data):
+            data.resume(saved)
+        else:
+            data.start()
+            progress.first_step = progress.step
+            if limit is None:
+                progress.batch = 0
+        folder.prepare()
+        if not saved or saved.facts["inputs"] != pins.facts:
+            pins.write(folder)
+
+        if model.distribute_strategy is not tf.distribute.get_strategy() or (
+            tf.distribute.has_strategy()
+        ):
+            # Under a strategy Keras would build the model on the placeholder.
+            stepping.build(model, data.element_spec)
+        done = epochs <= progress.stopped_short_of
+        run = Run(folder, data, pins.facts, progress, save_every_steps, epochs, limit, class_weight)
+        loop = Loop(model, callbacks, verbose, run, saved)
+        del saved
+        try:
+            return model.fit(
+                tf.data.Dataset.range(1 << 62).batch(1),
+                **{**fit_kwargs, "shuffle": False},
+                epochs=epochs,
+                initial_epoch=epochs if done else progress.epoch,
+                callbacks=loop,
+                verbose=verbose,
+            )
+        finally:
+            loop.release()
+
+
+def _keeps_position(saved: Checkpoint, folder: Folder, data: Any, pins: Pins, allow: bool) -> bool:
+    changes = pins.changes(folder, saved.facts["inputs"])
+    before = saved.facts["data"]["pipeline"]
+    if not changes and before == data.pipeline:
+        return True
+    what = (
+        f"The data has changed since {saved.name} was saved: {changes}."
+        if changes
+        else f"{saved.name} was saved from another dataset, or with another TFIO_OPTIMIZE or "
+        f"TFIO_MEMORY_BUDGET_BYTES.\n  saved: {before}\n  now:   {data.pipeline}\n"
+    )
+    if not allow:
+        raise ValueError(
+            f"{what} Put it back, use another checkpoint_dir, or pass allow_changed_data=True."
+        )
+    same_rows = data.counted or saved.facts["inputs"]["sizes"] == pins.facts["sizes"]
+    keeps = before == data.pipeline and same_rows
+    outcome = "at the saved position" if keeps else "from the start of the data"
+    warnings.warn(f"{what} Training goes on {outcome}.", stacklevel=3)
+    return keeps
+
+
+def _check_count(name: str, value: Any) -> None:
+    if not isinstance(value, numbers.Integral) or value < 1:
+        raise ValueError(f"{name} is a whole number, one or more, not {value!r}.")
+
+
+def _check_model(model: Any, callbacks: list[Any]) -> None:
+    if not isinstance(model, keras.Model):
+        raise TypeError(f"tfio.fit takes a Keras 3 model, not {type(model).__name__}.")
+    if keras.backend.backend() != "tensorflow":
+        raise ValueError(
+            f"tfio.fit needs Keras's TensorFlow back end, not {keras.backend.backend()}. "
+            "model.fit takes our datasets on any back end."
+        )
+    if not model.compiled:
+        raise ValueError("Compile the model before tfio.fit.")
+    if model.distribute_strategy.extended._in_multi_worker_mode():
+        raise ValueError(
+            "tfio.fit runs in one process. For several, see the loop in docs/workers.md."
+        )
+    if any(isinstance(each, keras.callbacks.BackupAndRestore) for each in callbacks):
+        raise ValueError("tfio.fit does the job of BackupAndRestore. Remove that callback.")

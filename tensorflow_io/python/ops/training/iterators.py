@@ -1,0 +1,79 @@
+"""The state of a tf.data iterator, as bytes."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.core.framework import tensor_pb2
+
+# Values of TensorFlow's ExternalStatePolicy.
+_IGNORE, _FAIL = 1, 2
+
+
+@dataclasses.dataclass(frozen=True)
+class State:
+    data: bytes
+    #: A buffered error would be raised again after every restore.
+    holds_error: bool
+    #: How many shuffles and the like are in it. One that has run out is not.
+    generators: int
+
+
+def save(iterator: Any) -> State:
+    variants = _serialize(iterator, _IGNORE)
+    data = tf.io.serialize_tensor(variants).numpy()
+    stages = list(_keys(data, variants.shape[0]))
+
+    def count(*endings: bytes) -> int:
+        return sum(any(key.endswith(endings) for key in keys) for keys in stages)
+
+    return State(
+        data,
+        count(b"error_message", b"_msg") > 0,
+        count(b"epoch_num_random_samples", b"Random:num_random_samples"),
+    )
+
+
+def restore(iterator: Any, data: bytes) -> None:
+    variants = tf.io.parse_tensor(data, tf.variant)
+    tf.raw_ops.DeserializeIterator(resource_handle=iterator._iterator_resource, serialized=variants)
+
+
+def outside_state(iterator: Any) -> str | None:
+    """The op whose state a save leaves out, if any. Raises if the iterator cannot be saved."""
+    try:
+        _serialize(iterator, _FAIL)
+    except tf.errors.FailedPreconditionError as error:
+        _serialize(iterator, _IGNORE)
+        found = re.search(r"(\w+) is stateful", error.message)
+        return found[1] if found else "an op"
+    return None
+
+
+def _serialize(iterator: Any, policy: int) -> tf.Tensor:
+    return tf.raw_ops.SerializeIterator(
+        resource_handle=iterator._iterator_resource, external_state_policy=policy
+    )
+
+
+def _keys(data: bytes, count: int) -> Iterator[list[bytes]]:
+    """The names under which each stage has stored something."""
+    # The lengths come first, as varints, and then one message for each stage.
+    content = memoryview(tensor_pb2.TensorProto.FromString(data).tensor_content)
+    lengths, at = [], 0
+    for _ in range(count):
+        length = shift = 0
+        while True:
+            length |= (content[at] & 0x7F) << shift
+            shift, at = shift + 7, at + 1
+            if content[at - 1] < 0x80:
+                break
+        lengths.append(length)
+    for length in lengths:
+        stage = tensor_pb2.VariantTensorDataProto.FromString(content[at : at + length])
+        yield stage.metadata.split(b"@@")[1:]
+        at += length

@@ -1,0 +1,197 @@
+"""The callbacks through which `tfio.fit` steers one call of `model.fit`.
+
+Keras iterates over an endless placeholder. Before each step we draw the real batch, and end the
+epoch as an exhausted iterator would. So the saved position is always that of the last trained batch.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+
+from tensorflow_io.python.ops.training import state, stepping
+from tensorflow_io.python.ops.training.checkpoints import Checkpoint, Folder
+
+# How many steps a save waits for a better place. See Note [Epoch counts] in passes.py.
+_PATIENCE = 64
+
+
+@dataclasses.dataclass
+class Progress:
+    """It is stored, by these names."""
+
+    epoch: int = 0
+    #: Batches trained on, in this epoch and in all.
+    batch: int = 0
+    step: int = 0
+    #: The step at which the present data began.
+    first_step: int = 0
+    #: Whether the callbacks have seen this epoch begin.
+    begun: bool = False
+    #: The number of epochs that was asked for, if a callback ended training before it.
+    stopped_short_of: int = 0
+    logs: Any = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    folder: Folder
+    #: A `Passes` or a `Records`.
+    data: Any
+    inputs: Mapping[str, str]
+    progress: Progress
+    save_every_steps: int
+    epochs: int
+    steps_per_epoch: int | None
+    class_weight: Mapping | None
+
+
+class Loop(keras.callbacks.CallbackList):
+    def __init__(
+        self, model: Any, callbacks: Any, verbose: Any, run: Run, saved: Checkpoint | None
+    ) -> None:
+        self._steps = run.steps_per_epoch or run.data.length
+        super().__init__(
+            callbacks,
+            add_history=True,
+            add_progbar=verbose != 0,
+            model=model,
+            verbose=verbose,
+            epochs=run.epochs,
+            steps=self._steps,
+        )
+        self._run, self._progress, self._saved = run, run.progress, saved
+        self._due = self._next_save()
+        self._train_function: Any = None
+        self._ended = self._broke_off = self._trained = False
+
+    def release(self) -> None:
+        """Gives the model its own function back."""
+        if self.model.train_function == self._train:
+            self.model.train_function = self._train_function
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        if self._saved:
+            state.restore_weights(self.model, self._saved)
+        super().on_train_begin(logs)
+        self._intercept()
+        if self._saved:
+            state.restore(self.model, self.callbacks, self._saved)
+        else:
+            # At once, so that a folder that cannot be written costs no training.
+            self._save()
+            self._run.folder.wait()
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        super().on_epoch_begin(epoch, logs)
+        if self._saved and self._progress.begun:
+            # Keras has reset the metrics, and a scheduler may have taken its step a second time.
+            state.restore(self.model, self.callbacks, self._saved)
+        self._saved, self._progress.begun = None, True
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        progress = self._progress
+        if progress.step >= self._due and progress.batch != self._steps:
+            self._save(can_wait=progress.step < self._due + _PATIENCE)
+        self._batches = self._draw()
+        if not self._batches:
+            raise StopIteration
+        super().on_train_batch_begin(progress.batch, logs)
+        self._intercept()
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        super().on_train_batch_end(self._progress.batch - 1, logs)
+
+    def on_test_begin(self, logs: Any = None) -> None:
+        self._note_break()
+        super().on_test_begin(logs)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        progress = self._progress
+        self._note_break()
+        if not self._trained and progress.batch:
+            logs.update({**progress.logs, **logs})
+        super().on_epoch_end(epoch, logs)
+        if self._broke_off:
+            self.model.stop_training = True
+            return
+        progress.epoch, progress.batch, progress.begun = epoch + 1, 0, False
+        progress.stopped_short_of = self._run.epochs if self.model.stop_training else 0
+        last = self.model.stop_training or progress.epoch >= self._run.epochs
+        if not self._save(can_wait=not last):
+            self._due = min(self._due, progress.step + 1)
+
+    def on_train_end(self, logs: Any = None) -> None:
+        self._run.folder.wait()
+        super().on_train_end(logs)
+
+    def _intercept(self) -> None:
+        """A callback that compiles the model again replaces its function."""
+        if self.model.train_function != self._train:
+            self.model.make_train_function()
+            self._train_function, run = self.model.train_function, self._run
+            self._step = stepping.make_step(self.model, run.data.element_spec, run.class_weight)
+            self.model.train_function = self._train
+
+    def _train(self, _: Any) -> Any:
+        progress = self._progress
+        for batch in self._batches:
+            progress.logs = self._step(batch)
+        progress.batch += len(self._batches)
+        progress.step += len(self._batches)
+        self._trained = True
+        return progress.logs
+
+    def _draw(self) -> list[Any]:
+        """The batches of one call of the train function; none at the end of an epoch."""
+        data, limit = self._run.data, self._run.steps_per_epoch
+        wanted = min(self.model.steps_per_execution, (limit or math.inf) - self._progress.batch)
+        batches: list[Any] = []
+        while len(batches) < wanted:
+            if (batch := data.draw()) is not None:
+                batches.append(batch)
+            elif batches and (data.is_stream or not limit):
+                break
+            elif data.is_stream:
+                self._ended = True
+                break
+            else:
+                if not data.offset:
+                    raise ValueError("The dataset has no batches to train on.")
+                data.next_pass()
+                if not limit:
+                    break
+        return batches
+
+    def _note_break(self) -> None:
+        """Saves an epoch that was cut short as unfinished, before validation resets the metrics."""
+        if self._broke_off or not (self._ended or self.model.stop_training):
+            return
+        self._broke_off = True
+        loss = (self._progress.logs or {}).get("loss", 0.0)
+        # The last good checkpoint is worth more than one that TerminateOnNaN has stopped at.
+        if math.isfinite(loss):
+            self._save()
+
+    def _save(self, can_wait: bool = False) -> bool:
+        run = self._run
+        # The last save's commit must not see this one's position.
+        run.folder.wait()
+        checkpoint = Checkpoint({"inputs": run.inputs})
+        if not run.data.save(checkpoint, can_wait):
+            return False
+        if self._async_train:
+            self._flush_futures()
+        checkpoint.facts["progress"] = state.plain(vars(self._progress))
+        state.save(self.model, self.callbacks, checkpoint)
+        run.folder.save(checkpoint, run.data.commit)
+        self._due = self._next_save()
+        return True
+
+    def _next_save(self) -> int:
+        every = self._run.save_every_steps
+        return (self._progress.step // every + 1) * every
