@@ -74,9 +74,7 @@ def fit(
         if not saved or saved.facts["inputs"] != pins.facts:
             pins.write(folder)
 
-        if model.distribute_strategy is not tf.distribute.get_strategy() or (
-            tf.distribute.has_strategy()
-        ):
+        if model._distribute_strategy is not None:
             # Under a strategy Keras would build the model on the placeholder.
             stepping.build(model, data.element_spec)
         done = epochs <= progress.stopped_short_of

@@ -67,7 +67,7 @@ class Loop(keras.callbacks.CallbackList):
         self._run, self._progress, self._saved = run, run.progress, saved
         self._due = self._next_save()
         self._train_function: Any = None
-        self._ended = self._broke_off = self._trained = False
+        self._ended = self._broke_off = self._trained = self._in_steps = False
 
     def release(self) -> None:
         """Gives the model its own function back."""
@@ -91,7 +91,7 @@ class Loop(keras.callbacks.CallbackList):
         if self._saved and self._progress.begun:
             # Keras has reset the metrics, and a scheduler may have taken its step a second time.
             state.restore(self.model, self.callbacks, self._saved)
-        self._saved, self._progress.begun = None, True
+        self._saved, self._progress.begun, self._in_steps = None, True, True
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         progress = self._progress
@@ -169,7 +169,8 @@ class Loop(keras.callbacks.CallbackList):
 
     def _note_break(self) -> None:
         """Saves an epoch that was cut short as unfinished, before validation resets the metrics."""
-        if self._broke_off or not (self._ended or self.model.stop_training):
+        first, self._in_steps = self._in_steps, False
+        if not first or not (self._ended or self.model.stop_training):
             return
         self._broke_off = True
         loss = (self._progress.logs or {}).get("loss", 0.0)
