@@ -23,10 +23,8 @@ def test_ends_with_the_weights_of_keras_own_fit(tmp_path):
     def dataset():
         return training.rows().global_shuffle(3).batch(8)
 
-    # Keras makes iterators of its own, which would move a shuffle on, so it gets a flat list.
-    shuffled, expected = dataset(), training.model()
-    batches = [batch for _ in range(3) for batch in shuffled]
-    history = expected.fit(iter(batches), epochs=3, steps_per_epoch=7, shuffle=False, verbose=0)
+    expected = training.model()
+    history = training.unbroken(expected, dataset(), 3)
     model, resumed = in_lives(tmp_path, [3, 9], dataset, epochs=3)
     training.assert_same_weights(model, expected)
     assert resumed.history == history.history and resumed.epoch == [0, 1, 2]

@@ -3,6 +3,7 @@
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import tensorflow_io as tfio
 
@@ -54,6 +55,14 @@ def in_lives(folder, lives, dataset, make=model, callbacks=list, every=2, **opti
             return trained, tfio.fit(trained, dataset(), callbacks=callbacks(), **arguments)
         with pytest.raises(Killed):
             tfio.fit(trained, dataset(), callbacks=[*callbacks(), Kill(steps)], **arguments)
+
+
+def unbroken(model, dataset, epochs):
+    """Keras's own fit. It makes spare iterators, which move a shuffle on, so it gets a flat list."""
+    batches = [batch for _ in range(epochs) for batch in dataset]
+    flat = tf.data.Dataset.from_generator(lambda: batches, output_signature=dataset.element_spec)
+    steps = len(batches) // epochs
+    return model.fit(flat, epochs=epochs, steps_per_epoch=steps, shuffle=False, verbose=0)
 
 
 def assert_same_weights(first, second):

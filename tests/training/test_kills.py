@@ -88,8 +88,7 @@ def test_the_weights_are_those_of_an_unbroken_run(tmp_path):
     idx.write(tmp_path / "x", x), idx.write(tmp_path / "y", y.astype(np.uint8))
     weights = survive(digits, tmp_path, tmp_path)
     model, dataset, options = digits(0, tmp_path)
-    batches = [batch for _ in range(5) for batch in dataset]
-    model.fit(iter(batches), steps_per_epoch=13, shuffle=False, verbose=0, **options)
+    training.unbroken(model, dataset, **options)
     assert weights == [each.tolist() for each in model.get_weights()]
     assert len(os.listdir(tmp_path / "run")) == 3
 

@@ -1,4 +1,4 @@
-"""What `inspect` and `convert` share: the options that say what to read."""
+"""What the commands on tables share: the options that say what to read."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ from typing import Any
 
 import click
 
-_OPTIONS = (
+_FORMAT_OPTIONS = (
     click.option("--format", help="The format to read, if content and name do not tell."),
-    click.option("--columns", metavar="A,B", help="The columns to read."),
-    click.option("--filter", metavar="TEST", help="The rows to read, as in 'age >= 18'."),
     click.option(
         "--dtype", "dtypes", metavar="COLUMN=TYPE", multiple=True, help="A column's type."
     ),
@@ -23,46 +21,72 @@ _OPTIONS = (
         multiple=True,
         help="An option of the format, as in -o 'delimiter=;' or -o skip_rows=2.",
     ),
+)
+_CHOOSING_OPTIONS = (
+    click.option("--columns", metavar="A,B", help="The columns to read."),
+    click.option("--filter", metavar="TEST", help="The rows to read, as in 'age >= 18'."),
     click.option("--skip-bad-files", is_flag=True, help="Warn of a bad file, and go on."),
 )
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_OPTIONS):
+def format_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_FORMAT_OPTIONS):
         command = option(command)
     return command
 
 
-def open_table(
-    urls: Sequence[str],
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_CHOOSING_OPTIONS):
+        command = option(command)
+    return format_options(command)
+
+
+def arguments(
     format: str | None,
-    columns: str | None,
-    filter: str | None,
     dtypes: Sequence[str],
     options: Sequence[str],
-    skip_bad_files: bool,
-) -> Any:
+    columns: str | None = None,
+    filter: str | None = None,
+    skip_bad_files: bool = False,
+) -> dict[str, Any]:
+    """The command's options as those of `tfio.read`."""
     import numpy as np
 
+    return {
+        "format": format,
+        "options": {name: _value(text) for name, text in _pairs(options)},
+        "columns": columns.split(",") if columns else None,
+        "dtypes": {
+            name: kind if kind == "string" else np.dtype(kind).name for name, kind in _pairs(dtypes)
+        },
+        "filter": filter,
+        "on_bad_file": "skip" if skip_bad_files else "error",
+    }
+
+
+def find_files(urls: Sequence[str]) -> list[Any]:
+    from tensorflow_io.python.sources import locations
+    from tensorflow_io.python.sources.files import listing
+
+    return listing.find([locations.normalize(url) for url in urls], None)
+
+
+def open_table(urls: Sequence[str], **reading: Any) -> Any:
     from tensorflow_io.python.sources import locations
     from tensorflow_io.python.sources.columns import conditions
     from tensorflow_io.python.sources.files.table import FileTable
 
     try:
-        return FileTable(
-            [locations.normalize(url) for url in urls],
-            format,
-            {name: _value(text) for name, text in _pairs(options)},
-            columns.split(",") if columns else None,
-            {
-                name: kind if kind == "string" else np.dtype(kind).name
-                for name, kind in _pairs(dtypes)
-            },
-            filter=conditions.parse(filter),
-            on_bad_file="skip" if skip_bad_files else "error",
-        )
+        given = arguments(**reading)
+        given["filter"] = conditions.parse(given["filter"])
+        return FileTable([locations.normalize(url) for url in urls], **given)
     except (TypeError, EOFError, NotImplementedError) as error:
         raise ValueError(str(error)) from error
+
+
+def printable(text: str) -> str:
+    """A file's bytes must not be able to drive the terminal."""
+    return "".join(c if c.isprintable() else "?" for c in text)
 
 
 def batches(table: Any) -> Iterator[tuple[int, list[Any]]]:

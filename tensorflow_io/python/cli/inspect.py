@@ -69,8 +69,7 @@ def _texts(cells: Any) -> list[str]:
 
 
 def _print(rows: Sequence[Sequence[str]]) -> None:
-    # A file's bytes must not be able to drive the terminal.
-    rows = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in rows]
+    rows = [list(map(_tables.printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
