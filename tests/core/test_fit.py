@@ -62,12 +62,13 @@ def test_a_random_map_goes_on_at_the_right_row_and_warns_once(tmp_path):
         noisy = numbers().shuffle(20).map(lambda n: n + tf.random.uniform([], 0, 1, tf.int64))
         return noisy.batch(8)
 
-    with pytest.warns(UserWarning, match="RandomUniformInt.*draws differ") as caught:
+    with pytest.warns(UserWarning, match="tf.random.*draws differ") as caught:
         model, _ = in_lives(tmp_path, [5], dataset, lambda seed: Counter(50), epochs=2)
     assert sum("draws differ" in str(each.message) for each in caught) == 1
     assert model.seen.numpy().tolist() == [2] * 50
 
 
+@pytest.mark.filterwarnings("ignore:The dataset uses")
 def test_a_prefetched_error_is_not_saved(tmp_path):
     limit = tf.Variable(24, dtype=tf.int64)
 

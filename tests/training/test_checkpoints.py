@@ -91,7 +91,7 @@ def test_the_first_format_opens(tmp_path):
         "inputs": {"digest": nothing, "sizes": nothing},
         "data": {
             **{"pipeline": pipeline, "seeds": [[5, 6]], "pass": 1, "offset": 8},
-            "outside_state": None,
+            "outside_state": False,
         },
         "progress": {
             **{"epoch": 1, "batch": 8, "step": 18, "first_step": 0},

@@ -94,7 +94,10 @@ def test_the_weights_are_those_of_an_unbroken_run(tmp_path):
 
 
 def as_numbers(dataset):
-    return dataset.batch(50).map(lambda *r: tf.strings.to_number(r[0], tf.int64)).prefetch(8)
+    def number(*record):
+        return tf.strings.to_number(tf.nest.flatten(record)[0], tf.int64)
+
+    return dataset.batch(50).map(number).prefetch(8)
 
 
 def from_kafka(life, topic, servers, group):
@@ -115,7 +118,7 @@ def test_each_kafka_record_counts_once(cluster, tmp_path):
 
 
 def test_each_kinesis_record_counts_once(kinesis, tmp_path):
-    stream = kinesis.new_stream(2)
+    stream = kinesis(2)
     for key in range(8):
         stream.put(numbered(500, key * 500), key=str(key))
     assert survive(from_kinesis, tmp_path, stream.name)[0] == [1] * 4000

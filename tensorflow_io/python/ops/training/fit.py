@@ -83,7 +83,7 @@ def fit(
         del saved
         try:
             return model.fit(
-                tf.data.Dataset.range(1 << 62).batch(1),
+                tf.data.Dataset.range(1 << 62).batch(model.distribute_strategy.num_replicas_in_sync),
                 **{**fit_kwargs, "shuffle": False},
                 epochs=epochs,
                 initial_epoch=epochs if done else progress.epoch,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,9 +23,11 @@ class State:
 
 
 def save(iterator: Any) -> State:
-    variants = _serialize(iterator, _IGNORE)
-    data = tf.io.serialize_tensor(variants).numpy()
-    stages = list(_keys(data, variants.shape[0]))
+    return parse(tf.io.serialize_tensor(_serialize(iterator, _IGNORE)).numpy())
+
+
+def parse(data: bytes) -> State:
+    stages = list(_keys(data))
 
     def count(*endings: bytes) -> int:
         return sum(any(key.endswith(endings) for key in keys) for keys in stages)
@@ -43,15 +44,14 @@ def restore(iterator: Any, data: bytes) -> None:
     tf.raw_ops.DeserializeIterator(resource_handle=iterator._iterator_resource, serialized=variants)
 
 
-def outside_state(iterator: Any) -> str | None:
-    """The op whose state a save leaves out, if any. Raises if the iterator cannot be saved."""
+def has_outside_state(iterator: Any) -> bool:
+    """Whether a save leaves out the state of some op. Raises if the iterator cannot be saved."""
     try:
         _serialize(iterator, _FAIL)
-    except tf.errors.FailedPreconditionError as error:
+    except tf.errors.FailedPreconditionError:
         _serialize(iterator, _IGNORE)
-        found = re.search(r"(\w+) is stateful", error.message)
-        return found[1] if found else "an op"
-    return None
+        return True
+    return False
 
 
 def _serialize(iterator: Any, policy: int) -> tf.Tensor:
@@ -60,12 +60,13 @@ def _serialize(iterator: Any, policy: int) -> tf.Tensor:
     )
 
 
-def _keys(data: bytes, count: int) -> Iterator[list[bytes]]:
+def _keys(data: bytes) -> Iterator[list[bytes]]:
     """The names under which each stage has stored something."""
     # The lengths come first, as varints, and then one message for each stage.
-    content = memoryview(tensor_pb2.TensorProto.FromString(data).tensor_content)
+    tensor = tensor_pb2.TensorProto.FromString(data)
+    content = memoryview(tensor.tensor_content)
     lengths, at = [], 0
-    for _ in range(count):
+    for _ in range(tensor.tensor_shape.dim[0].size):
         length = shift = 0
         while True:
             length |= (content[at] & 0x7F) << shift

@@ -16,9 +16,9 @@ from tensorflow_io.python.ops.training.checkpoints import Checkpoint
 # Note [Epoch counts]
 # A shuffle counts its epochs in the dataset, and an iterator's state holds that count only while
 # the shuffle has rows left. Without it, the next epoch after a restore would have the first one's
-# order. So the state at the start of the pass is saved too, and restored first. Under a repeat
-# that is too old, and the save waits a few steps. One that cannot wait stores only the number of
-# batches, and the restore reads up to there.
+# order. So the state at the start of the pass is saved too, and restored into a spare iterator.
+# Under a repeat that is too old, and the save waits a few steps. One that cannot wait stores only
+# the number of batches, and the restore reads up to there.
 
 
 class Passes:
@@ -46,7 +46,7 @@ class Passes:
         self._dataset = dataset.with_options(options)
         self._pass = -1
         self._held: list[Any] = []
-        self._outside_state: str | None = None
+        self._outside_state = False
 
     @property
     def counted(self) -> bool:
@@ -61,7 +61,7 @@ class Passes:
         except StopIteration:
             raise ValueError("The dataset has no batches to train on.") from None
         try:
-            self._outside_state = iterators.outside_state(self._iterator)
+            self._outside_state = iterators.has_outside_state(self._iterator)
         except tf.errors.OpError as error:
             raise _unsavable(error) from None
 
@@ -70,9 +70,10 @@ class Passes:
         if "data/iterator" in saved.blobs:
             try:
                 self._iterator = iterate(self._dataset)
-                iterators.restore(self._iterator, saved.blobs["data/start"])
-                self._start = iterators.save(self._iterator)
                 iterators.restore(self._iterator, saved.blobs["data/iterator"])
+                self._start = iterators.parse(saved.blobs["data/start"])
+                if not self._repeats:
+                    iterators.restore(iterate(self._dataset), self._start.data)
             except tf.errors.OpError as error:
                 raise ValueError(
                     f"The position in {saved.name} does not fit this dataset. Use the same steps "
@@ -83,9 +84,9 @@ class Passes:
             self._read_up_to(facts["pass"], facts["offset"])
         if self._outside_state:
             warnings.warn(
-                f"The dataset runs {self._outside_state}, whose state no checkpoint holds. Training "
-                "goes on at the right row, but random draws differ from those of an unbroken run. "
-                "The tf.random.stateless_ functions repeat exactly.",
+                "The dataset uses tf.random, or other state that no checkpoint holds. Training goes "
+                "on at the right row, but random draws differ from those of an unbroken run. The "
+                "tf.random.stateless_ functions repeat exactly.",
                 stacklevel=2,
             )
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import warnings
 from collections.abc import Sequence
 
 import tensorflow as tf
@@ -47,8 +49,11 @@ class Records:
         self.start()
         stored = saved.facts["data"]["iterator"]
         self._iterator._restore_from_tensors({k: tf.constant(v) for k, v in stored.items()})
-        # The last run may have been killed between its save and its commit.
-        self.commit()
+        # The last run may have been killed between its save and its commit. A group refuses one
+        # from a member that has yet to join, which commits its position on joining.
+        if self._commits:
+            with contextlib.suppress(tf.errors.AbortedError):
+                self._iterator.commit()
 
     def draw(self) -> object:
         """None at the end of the stream."""
@@ -60,5 +65,9 @@ class Records:
         return True
 
     def commit(self) -> None:
-        if self._commits:
-            self._iterator.commit()
+        try:
+            if self._commits:
+                self._iterator.commit()
+        except tf.errors.AbortedError as error:
+            # As during a rebalance. The checkpoint is what a run goes on from.
+            warnings.warn(f"Saved, but not committed: {error.message}", stacklevel=1)
