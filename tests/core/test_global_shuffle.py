@@ -65,9 +65,11 @@ def test_each_epoch_is_another_permutation(capsys):
 
 def test_the_order_is_that_of_every_release(small_budget):
     """Stored positions mean these orders."""
-    assert listed(numbers([12]).global_shuffle(1).repeat(2)) == []
+    epochs = [11, 9, 0, 5, 10, 2, 6, 8, 1, 4, 7, 3], [9, 7, 11, 0, 10, 6, 3, 1, 8, 2, 5, 4]
+    assert listed(numbers([12]).global_shuffle(1).repeat(2)) == flat(epochs)
     blocks = numbers([10] * 300, **small_budget).global_shuffle(1)
-    assert listed(blocks.repeat().skip(4000).take(8)) == []
+    later = [2688, 1301, 343, 2150, 836, 188, 2245, 1336]
+    assert listed(blocks.repeat().skip(4000).take(8)) == later
 
 
 def test_seeds():

@@ -90,12 +90,20 @@ def test_the_first_format_opens(tmp_path):
         "format": "tfio-fit/1",
         "inputs": {"digest": nothing, "sizes": nothing},
         "data": {
-            **{"pipeline": pipeline, "seeds": [[5, 6]], "pass": 1, "offset": 8},
+            "pipeline": pipeline,
+            "seeds": [[5, 6]],
+            "pass": 1,
+            "offset": 8,
             "outside_state": False,
         },
         "progress": {
-            **{"epoch": 1, "batch": 8, "step": 18, "first_step": 0},
-            **{"begun": True, "stopped_short_of": 0, "logs": {"rows": 0}},
+            "epoch": 1,
+            "batch": 8,
+            "step": 18,
+            "first_step": 0,
+            "begun": True,
+            "stopped_short_of": 0,
+            "logs": {"rows": 0},
         },
         "arrays": {
             "model": [["float32", [100]], ["float32", [100]], ["float32", []]],
@@ -176,7 +184,9 @@ STEPS = {
 def test_locate_names_the_file_and_row(name, filter, data):
     dataset, batches = STEPS[name](read(data, filter=filter)), []
     while len(batches) < 40:
-        batches += [batch.tolist() for _, batch in zip(range(40), dataset.as_numpy_iterator(), strict=False)]
+        batches += [
+            batch.tolist() for _, batch in zip(range(40), dataset.as_numpy_iterator(), strict=False)
+        ]
     for step in (3, 39):
         expected = [(str(data / f"{n // 20}.parquet"), n % 20) for n in batches[step]]
         assert dataset.locate(step) == expected

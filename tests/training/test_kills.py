@@ -135,7 +135,9 @@ def test_a_group_commits_only_what_is_saved(cluster, tmp_path):
             [topic], group, cluster.servers, 0, 2000, settings
         )
         model, run = Counter(1000), {"checkpoint_dir": tmp_path, "save_every_steps": 4}
-        tfio.fit(model, as_numbers(stream), epochs=9, steps_per_epoch=9, verbose=0, **run, **options)
+        tfio.fit(
+            model, as_numbers(stream), epochs=9, steps_per_epoch=9, verbose=0, **run, **options
+        )
         return model
 
     with pytest.raises(training.Killed):
@@ -157,4 +159,6 @@ def test_streams_that_cannot_be_resumed_are_refused(cluster, tmp_path):
         (pulsar, 1, "cannot go back to a saved position"),
     ]:
         with pytest.raises(ValueError, match=message):
-            tfio.fit(Counter(9), dataset, checkpoint_dir=tmp_path, save_every_steps=1, epochs=epochs)
+            tfio.fit(
+                Counter(9), dataset, checkpoint_dir=tmp_path, save_every_steps=1, epochs=epochs
+            )

@@ -27,7 +27,9 @@ def main(suite: str, case: str, contender: str, folder: str, output: str) -> Non
     before, start = megabytes("VmRSS"), time.perf_counter()
     work = job()
     seconds = time.perf_counter() - start
+    work, score = work if isinstance(work, tuple) else (work, None)
     result = {"seconds": seconds, "megabytes": megabytes("VmHWM") - before, "work": float(work)}
+    result["score"] = score
     Path(output).write_text(json.dumps(result))
 
 

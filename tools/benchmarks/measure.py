@@ -53,10 +53,12 @@ def _case(
             "goal": contender.goal,
             "seconds": [round(run["seconds"], 4) for run in results],
             "megabytes": [round(run["megabytes"]) for run in results],
+            **({"score": results[0]["score"]} if case.score else {}),
         }
         for contender, results in zip(case.contenders, runs, strict=True)
     ]
-    return {"title": case.title, "memory_goal_mb": case.memory_goal_mb, "contenders": contenders}
+    described = {"title": case.title, "memory_goal_mb": case.memory_goal_mb, "score": case.score}
+    return {**described, "contenders": contenders}
 
 
 def _run(old: bool, arguments: list[str], environment: Mapping[str, str]) -> dict[str, float]:

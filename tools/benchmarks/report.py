@@ -20,7 +20,9 @@ def tables(results: Mapping[str, Any]) -> str:
     for case in results["cases"]:
         ours, *others = case["contenders"]
         lines += ["", f"**{case['title']}** (runs: {len(ours['seconds'])})", ""]
-        lines += ["| | Seconds (range) | Added memory | Time ÷ ours | Goal |", "|---" * 5 + "|"]
+        headings = ["Seconds (range)", "Added memory", "Time ÷ ours", "Goal", case.get("score")]
+        headings = [each for each in headings if each]
+        lines += [f"| | {' | '.join(headings)} |", "|---" * (len(headings) + 1) + "|"]
         limit = case["memory_goal_mb"]
         met = limit is not None and max(ours["megabytes"]) <= limit
         lines.append(_row(ours, "", _verdict(f"under {limit:g} MB", met) if limit else ""))
@@ -57,7 +59,9 @@ def _row(contender: Mapping[str, Any], ratio: str, verdict: str) -> str:
     seconds = contender["seconds"]
     spread = f" ({min(seconds):.3g} to {max(seconds):.3g})" if len(seconds) > 1 else ""
     cells = [contender["label"], f"{_median(contender):.3g}{spread}"]
-    return f"| {' | '.join([*cells, str(max(contender['megabytes'])) + ' MB', ratio, verdict])} |"
+    cells += [f"{max(contender['megabytes'])} MB", ratio, verdict]
+    cells += [f"{contender['score']:.3g}"] if "score" in contender else []
+    return f"| {' | '.join(cells)} |"
 
 
 def _chart(results: Mapping[str, Any], path: Path) -> None:

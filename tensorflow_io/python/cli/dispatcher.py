@@ -10,7 +10,9 @@ from tensorflow_io.python.cli import _service
 
 
 @click.command(epilog=_service.WARNING)
-@click.option("--port", type=click.IntRange(0, 65535), default=5050, help="5050; 0 is any free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=5050, help="5050; 0 is any free one."
+)
 @click.option("--work-dir", metavar="URL", help="Keep jobs here, so that they outlive a restart.")
 @click.option(
     "--worker-timeout",

@@ -42,7 +42,9 @@ def command(urls: Sequence[str], progress: bool | None, **reading: Any) -> int:
     hidden = None if progress is None else not progress
     total, good = sum(file.size for file in files), []
     with tqdm.tqdm(total=total, unit="B", unit_scale=True, disable=hidden) as bar:
-        for verdict in map_ahead(lambda file: _read(file, reading, bar.update), files, _FILES_AT_ONCE):
+        for verdict in map_ahead(
+            lambda file: _read(file, reading, bar.update), files, _FILES_AT_ONCE
+        ):
             if verdict.fault:
                 bar.write(_tables.printable(f"damaged: {verdict.fault}"))
             else:

@@ -24,9 +24,7 @@ def command(dispatcher: str, port: int, host: str | None) -> None:
     host = host or (found[2] if local else socket.gethostname())
 
     def start(service: Any) -> tuple[Any, str]:
-        config = service.WorkerConfig(
-            found[1], f"{host}:%port%", port, heartbeat_interval_ms=1000
-        )
+        config = service.WorkerConfig(found[1], f"{host}:%port%", port, heartbeat_interval_ms=1000)
         server = service.WorkerServer(config)
         return server, f"{host}:{server._server.bound_port()}"
 

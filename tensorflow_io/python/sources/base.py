@@ -97,6 +97,8 @@ class Source(abc.ABC):
     inputs: Sequence[Input] = ()
     #: Why another opening may give the rows in another order, if it may.
     unresumable: str | None = None
+    #: Text that changes if its parts are cut at other places, so that a row id means another row.
+    division: str = ""
 
     @abc.abstractmethod
     def read(self, part: int, start: int) -> Iterator[Block]:

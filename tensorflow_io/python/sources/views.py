@@ -20,7 +20,7 @@ class _View(Source):
         self.name, self.fields, self.version = whole.name, whole.fields, whole.version
         self.row_bytes, self.block_rows = whole.row_bytes, whole.block_rows
         self.parts_ahead, self.inputs = whole.parts_ahead, whole.inputs
-        self.unresumable = whole.unresumable
+        self.unresumable, self.division = whole.unresumable, whole.division
         self.part_rows = [whole.part_rows[part] for part in parts]
 
     def read(self, part: int, start: int) -> Iterator[Block]:

@@ -15,13 +15,16 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+#: Returns how much it did (rows, samples or bytes), and then its score if the case has one.
+Job = Callable[[], float | tuple[float, float]]
+
 
 @dataclasses.dataclass(frozen=True)
 class Contender:
     label: str
-    #: Given the data folder, does the imports and returns the job to time. The job returns how
-    #: much it did (rows, samples or bytes); the contenders of a case must agree within 1%.
-    setup: Callable[[Path], Callable[[], float]]
+    #: Given the data folder, does the imports and returns the job to time. The contenders of a
+    #: case must agree within 1% on how much they did.
+    setup: Callable[[Path], Job]
     #: Whether to run beside the old library instead of ours.
     old: bool = False
     #: The least that its time divided by ours should be. "Within 1.5x" is 1 / 1.5.
@@ -37,3 +40,5 @@ class Case:
     memory_goal_mb: float | None = None
     #: Fewer than the command's default, for a slow case.
     max_rounds: int | None = None
+    #: The heading of a figure that the jobs work out themselves.
+    score: str = ""

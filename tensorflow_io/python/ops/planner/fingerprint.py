@@ -22,6 +22,8 @@ class Fingerprint(tf.__internal__.tracking.Trackable):
     @classmethod
     def of(cls, plan: Plan) -> Fingerprint:
         parts, reason = [_FORMAT, *(note.signature for note in plan.notes)], plan.unresumable
+        if division := getattr(getattr(plan.source_rows, "source", None), "division", ""):
+            parts.append(division)
         if reason:
             # Only this opening of the source is sure to give the same order.
             parts.append(provenance.spec_of(plan.source_rows).partition("\n")[0])

@@ -83,7 +83,9 @@ def fit(
         del saved
         try:
             return model.fit(
-                tf.data.Dataset.range(1 << 62).batch(model.distribute_strategy.num_replicas_in_sync),
+                tf.data.Dataset.range(1 << 62).batch(
+                    model.distribute_strategy.num_replicas_in_sync
+                ),
                 **{**fit_kwargs, "shuffle": False},
                 epochs=epochs,
                 initial_epoch=epochs if done else progress.epoch,
