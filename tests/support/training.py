@@ -58,7 +58,7 @@ def in_lives(folder, lives, dataset, make=model, callbacks=list, every=2, **opti
 
 
 def unbroken(model, dataset, epochs):
-    """Keras's own fit. It makes spare iterators, which move a shuffle on, so it gets a flat list."""
+    """Keras's own fit. It makes spare iterators, which move a shuffle on, so it gets a list."""
     batches = [batch for _ in range(epochs) for batch in dataset]
     flat = tf.data.Dataset.from_generator(lambda: batches, output_signature=dataset.element_spec)
     steps = len(batches) // epochs

@@ -137,7 +137,8 @@ def test_two_replicas_in_one_process(tmp_path):
         import sys
         import tensorflow as tf
         cpu, = tf.config.list_physical_devices("CPU")
-        tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+        halves = [tf.config.LogicalDeviceConfiguration()] * 2
+        tf.config.set_logical_device_configuration(cpu, halves)
         import keras
         from tests.support import training
         strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])

@@ -78,7 +78,8 @@ TRAINER = """
     import json, runpy, sys
     seen = []
     train = runpy.run_path(sys.argv[1])["train"]
-    train(*sys.argv[2:4], int(sys.argv[4]), 500, lambda batch: seen.extend(batch["n"].numpy().tolist()))
+    log = lambda batch: seen.extend(batch["n"].numpy().tolist())
+    train(*sys.argv[2:4], int(sys.argv[4]), 500, log)
     print(json.dumps(seen))
 """
 

@@ -1,7 +1,7 @@
 """The callbacks through which `tfio.fit` steers one call of `model.fit`.
 
 Keras iterates over an endless placeholder. Before each step we draw the real batch, and end the
-epoch as an exhausted iterator would. So the saved position is always that of the last trained batch.
+epoch as an exhausted iterator would. So the saved position is that of the last trained batch.
 """
 
 from __future__ import annotations

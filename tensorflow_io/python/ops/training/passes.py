@@ -84,9 +84,9 @@ class Passes:
             self._read_up_to(facts["pass"], facts["offset"])
         if self._outside_state:
             warnings.warn(
-                "The dataset uses tf.random, or other state that no checkpoint holds. Training goes "
-                "on at the right row, but random draws differ from those of an unbroken run. The "
-                "tf.random.stateless_ functions repeat exactly.",
+                "The dataset uses tf.random, or other state that no checkpoint holds. Training "
+                "goes on at the right row, but random draws differ from those of an unbroken run. "
+                "The tf.random.stateless_ functions repeat exactly.",
                 stacklevel=2,
             )
 
