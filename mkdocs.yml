@@ -1,0 +1,58 @@
+site_name: TensorFlow I/O
+site_dir: build/site
+strict: true
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+markdown_extensions:
+  - pymdownx.highlight: {noclasses: true}
+  - pymdownx.superfences
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_root_heading: true
+            show_root_full_path: true
+            show_source: false
+            show_bases: false
+            merge_init_into_class: true
+            filters: ["!^_"]
+            docstring_options: {warnings: false}
+nav:
+  - index.md
+  - Sources: sources.md
+  - Training:
+      - datasets.md
+      - shuffling.md
+      - training.md
+      - workers.md
+  - Tables:
+      - tables.md
+      - text-files.md
+      - formats.md
+      - writing.md
+      - table-factories.md
+      - arrow.md
+  - Media:
+      - audio.md
+      - video.md
+  - Streams and databases:
+      - streams.md
+      - services.md
+  - Storage:
+      - gfile.md
+      - stores.md
+      - storage.md
+  - Reference:
+      - cli.md
+      - reference.md
+      - performance.md
+      - limits.md
+      - migrating.md
+      - architecture.md
