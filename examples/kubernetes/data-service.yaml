@@ -45,11 +45,22 @@ spec:
           envFrom:
             - secretRef: {name: tfio-credentials}
 ---
-apiVersion: apps/v1
-kind: Deployment
+apiVersion: v1
+kind: Service
 metadata:
   name: tfio-worker
 spec:
+  clusterIP: None
+  selector: {app: tfio, role: worker}
+---
+# An epoch waits for a dead worker to come back at the same address, hence names that last.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: tfio-worker
+spec:
+  serviceName: tfio-worker
+  podManagementPolicy: Parallel
   replicas: 3
   selector:
     matchLabels: {app: tfio, role: worker}
@@ -60,11 +71,12 @@ spec:
       containers:
         - name: worker
           image: tfio
-          command: [tfio, worker, --dispatcher, "tfio-dispatcher:5050", --host, $(POD_IP)]
+          command:
+            [tfio, worker, --dispatcher, "tfio-dispatcher:5050", --port, "5051", --host, $(POD).tfio-worker]
           env:
-            - name: POD_IP
+            - name: POD
               valueFrom:
-                fieldRef: {fieldPath: status.podIP}
+                fieldRef: {fieldPath: metadata.name}
           # Credentials never travel in a graph, so each process needs its own.
           envFrom:
             - secretRef: {name: tfio-credentials}

@@ -46,13 +46,12 @@ def test_the_service_delivers_each_row_once_and_outlives_a_worker(start, tmp_pat
         numbers = np.arange(file * 1000, file * 1000 + 1000)
         pq.write_table(pa.table({"n": numbers}), tmp_path / f"{file}.parquet")
     command, port = "from tensorflow_io.python import cli; cli.main()", free_port()
-    dispatcher = start(command, "dispatcher", "--port", port, "--worker-timeout", 8)
-    workers = [
-        start(command, "worker", "--dispatcher", f"127.0.0.1:{port}", NAME=str(n)) for n in range(3)
-    ]
+    dispatcher = start(command, "dispatcher", "--port", port)
+    worker = (command, "worker", "--dispatcher", f"127.0.0.1:{port}")
+    workers = [start(*worker) for _ in range(3)]
     assert "no authentication" in dispatcher.stderr.readline()
     target = dispatcher.stdout.readline().strip()
-    assert all(worker.stdout.readline().startswith("127.0.0.1:") for worker in workers)
+    ports = [int(each.stdout.readline().removeprefix("127.0.0.1:")) for each in workers]
 
     def distributed(rows):
         batches = rows.map(lambda row: row["n"]).batch(20)
@@ -66,6 +65,9 @@ def test_the_service_delivers_each_row_once_and_outlives_a_worker(start, tmp_pat
         seen.update(batch.numpy().tolist())
         if step == 30:
             workers[0].kill()
+        if step == 250:
+            # The others have carried on, but the service ends an epoch only with all its workers.
+            workers[0] = start(*worker, "--port", ports[0])
     # The service's guarantee is at most once: what the dead worker held is lost.
     assert max(seen.values()) == 1 and 5000 < len(seen) <= 6000
 
