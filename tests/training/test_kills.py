@@ -107,7 +107,8 @@ def from_kafka(life, topic, servers, group):
 
 
 def from_kinesis(life, name):
-    return Counter(4000), as_numbers(tfio.IODataset.from_kinesis(name, follow=False)), {}
+    dataset = tfio.IODataset.from_kinesis(name, follow=False).map(lambda record: record.data)
+    return Counter(4000), as_numbers(dataset), {}
 
 
 def test_each_kafka_record_counts_once(cluster, tmp_path):

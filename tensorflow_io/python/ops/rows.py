@@ -48,26 +48,15 @@ class TableRows:
         self, ids: tf.Tensor, *, streaming: bool = True, read_ahead: bool = True
     ) -> list[Any]:
         """One batch for each field. Pass `streaming=False` for a lookup outside a dataset."""
-        dtypes, columns = [], []
+        dtypes, columns = [spec.dtype for spec in component_specs(self.fields)], []
         for field in self.fields:
-            dtypes += [tf.int64] * field.ragged_rank + [tf.as_dtype(field.dtype)]
             sizes = [-1 if size is None else size for size in field.shape or ()]
             columns += [field.ragged_rank, -1 if field.shape is None else len(sizes), *sizes]
         op = library.ops.io_gather if streaming else library.reader("io_gather")
         ahead = streaming and read_ahead
-        components = iter(op(self.spec, ids, dtypes=dtypes, columns=columns, read_ahead=ahead))
-
-        batches = []
-        for field in self.fields:
-            splits = [next(components) for _ in range(field.ragged_rank)]
-            for level in splits:
-                level.set_shape([None])
-            # The kernel has checked the data against these shapes.
-            values = next(components)
-            if field.shape is not None:
-                values.set_shape([None if splits else ids.shape[0], *field.shape])
-            batches.append(tf.RaggedTensor.from_nested_row_splits(values, splits, validate=False))
-        return batches
+        components = op(self.spec, ids, dtypes=dtypes, columns=columns, read_ahead=ahead)
+        # The kernel has checked the data against the fields' shapes.
+        return from_components(self.fields, components, ids.shape[0])
 
     def rows_in_block(self, first_id: tf.Tensor) -> tf.Tensor:
         return library.ops.io_rows_in_block(self.spec, first_id)
@@ -95,6 +84,32 @@ class TensorRows:
 Rows = TableRows | TensorRows
 #: Turns one batch per field into a batch of the dataset's elements: `tuple`, for example.
 Assemble = Callable[[list[Any]], Any]
+
+
+def component_specs(fields: Sequence[Field]) -> list[tf.TensorSpec]:
+    """How a batch crosses an op: for each field the row splits of each level, then the values."""
+    found = []
+    for field in fields:
+        shape = None if field.shape is None else [None, *field.shape]
+        found += [tf.TensorSpec([None], tf.int64)] * field.ragged_rank
+        found.append(tf.TensorSpec(shape, tf.as_dtype(field.dtype)))
+    return found
+
+
+def from_components(
+    fields: Sequence[Field], components: Sequence[tf.Tensor], rows: int | None = None
+) -> list[Any]:
+    """One dense or ragged batch for each field."""
+    left, batches = iter(components), []
+    for field in fields:
+        splits = [next(left) for _ in range(field.ragged_rank)]
+        for level in splits:
+            level.set_shape([None])
+        values = next(left)
+        if field.shape is not None:
+            values.set_shape([None if splits else rows, *field.shape])
+        batches.append(tf.RaggedTensor.from_nested_row_splits(values, splits, validate=False))
+    return batches
 
 
 def is_symbolic(value: Any) -> bool:

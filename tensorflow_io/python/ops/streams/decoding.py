@@ -10,6 +10,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops import bridge
+from tensorflow_io.python.ops.rows import component_specs, from_components
 from tensorflow_io.python.sources import locations
 from tensorflow_io.python.sources.streams import decoding
 
@@ -51,23 +52,16 @@ class Decoder:
         self, values: tf.Tensor, sources: tf.Tensor, cursors: tf.Tensor
     ) -> tuple[Any, Any]:
         """The indices of the messages that were kept, and their columns as nested dicts."""
-        indices = tf.TensorSpec([None], tf.int64)
-        specs = [indices]
-        for field in self._table.fields:
-            specs += [indices] * field.ragged_rank
-            specs.append(tf.TensorSpec([None, *(field.shape or ())], tf.as_dtype(field.dtype)))
+        fields = self._table.fields
+        specs = [tf.TensorSpec([None], tf.int64), *component_specs(fields)]
         kept, *rest = bridge.call("stream.decode", [self._config, values, sources, cursors], specs)
 
-        components = iter(rest)
         record: dict[str, Any] = {}
-        for path, field in zip(self._table.paths, self._table.fields, strict=True):
-            splits = [next(components) for _ in range(field.ragged_rank)]
+        for path, batch in zip(self._table.paths, from_components(fields, rest), strict=True):
             inner = record
             for name in path[:-1]:
                 inner = inner.setdefault(name, {})
-            inner[path[-1]] = tf.RaggedTensor.from_nested_row_splits(
-                next(components), splits, validate=False
-            )
+            inner[path[-1]] = batch
         return kept, record
 
 
