@@ -67,8 +67,9 @@ TEST(EveryEpochHoldsEachRowOnce) {
 }
 
 TEST(RefusesBadOrders) {
-  for (const char* spec : {"", "tfio-order/2 x 1 1 1 1 0 1\n1", "tfio-order/1 x 1 0 1 1 0 1\n1",
-                           "tfio-order/1 x 1 1 1 1 0 1\n0", "tfio-order/1 x 1 1", "tfio-order/1 "}) {
+  for (const char* spec :
+       {"", "tfio-order/2 x 1 1 1 1 0 1\n1", "tfio-order/1 x 1 0 1 1 0 1\n1",
+        "tfio-order/1 x 1 1 1 1 0 1\n0", "tfio-order/1 x 1 1", "tfio-order/1 "}) {
     CHECK_THROWS("not a shuffle", Order{spec});
   }
   Order order("tfio-order/1 x 1 1 1 1 0 1\n3");

@@ -37,7 +37,8 @@ def command(urls: Sequence[str], batch_size: int, sample_mb: float, **reading: A
     local copy.
     """
     files = _tables.find_files(urls)
-    sample, size = [], 0
+    sample: list[Any] = []
+    size = 0
     while len(sample) < len(files) and (not sample or size < sample_mb * 1e6):
         sample.append(files[len(sample)])
         size += sample[-1].size

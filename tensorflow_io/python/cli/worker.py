@@ -13,7 +13,12 @@ from tensorflow_io.python.cli import _service
 
 @click.command(epilog=_service.WARNING)
 @click.option("--dispatcher", required=True, metavar="HOST:PORT", help="It may start later.")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Any free one by default. An epoch ends only once a dead worker is back on its port.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="Any free one by default. An epoch ends only once a dead worker is back on its port.",
+)
 @click.option("--host", help="The name by which trainers reach this machine; by default its own.")
 def command(dispatcher: str, port: int, host: str | None) -> None:
     """Run a worker of a tf.data service, and print its address."""

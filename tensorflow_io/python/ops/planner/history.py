@@ -36,7 +36,8 @@ class Step:
     def stock(self, dataset: Dataset) -> Dataset:
         """The step as stock tf.data takes it."""
         if self.seeds:
-            return stages.Shuffle(dataset, *self.args, *self.seeds)
+            size, reshuffle = self.args
+            return stages.Shuffle(dataset, size, reshuffle, *self.seeds)
         if self.function:
             return self.mapping(dataset, self.function.replayed())
         return getattr(dataset, self.method)(*self.args, **self.kwargs)

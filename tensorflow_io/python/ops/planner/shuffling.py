@@ -77,7 +77,8 @@ def shard_parts(plan: Plan, num_shards: Any, index: Any) -> Plan:
 
 def shortcut(plan: Plan, step: Step) -> Plan | None:
     """Takes a step after a global shuffle by arithmetic on positions, where that can be done."""
-    rows, methods = plan.reader.rows, [each.method for each in plan.steps]
+    rows: Any = plan.reader.rows
+    methods = [each.method for each in plan.steps]
     if not isinstance(rows, ShuffledRows):
         return None
     count = -1 if step.args[0] is None else known_int(step.args[0])
@@ -96,7 +97,9 @@ def shortcut(plan: Plan, step: Step) -> Plan | None:
     if step.method != "skip" or count < 0 or not set(methods) <= {*ONE_TO_ONE, *SLICING, "batch"}:
         return None
     # Maps commute with slices, and skipping batches is skipping their rows.
-    slices, others, scale = [], [], 1
+    slices: list[Step] = []
+    others: list[Step] = []
+    scale = 1
     for each in (*plan.steps, step):
         size = 1 if each.method in ONE_TO_ONE else known_int(each.args[0])
         if size is None or (scale > 1 and each.method in ("take", "shard")):

@@ -7,7 +7,6 @@ for each record batch.
 
 from __future__ import annotations
 
-import dataclasses
 import json
 import operator
 from collections.abc import Callable, Iterable, Sequence
@@ -20,7 +19,7 @@ from tensorflow_io.python.ops.dataset import PlannedDataset
 from tensorflow_io.python.ops.io_dataset import IODataset
 from tensorflow_io.python.ops.planner import stages
 from tensorflow_io.python.ops.planner.history import Step
-from tensorflow_io.python.ops.rows import TensorRows, is_symbolic
+from tensorflow_io.python.ops.rows import TensorRows, component_specs, from_components, is_symbolic
 from tensorflow_io.python.ops.tables.memory import open_arrow
 from tensorflow_io.python.ops.tables.opening import declared_field, open_table
 from tensorflow_io.python.ops.tensors.column import field_spec
@@ -135,18 +134,9 @@ class ArrowDataset(_StoredDataset):
 
     def _decoded_in_graph(self, data: tf.Tensor, columns: list[int], shapes: Any) -> Any:
         fields = [declared_field("", self._dtypes[str(c)], shapes.get(str(c))) for c in columns]
-        results = [_LENGTHS]
-        for field in fields:
-            values = field_spec(dataclasses.replace(field, ragged_rank=0), [None])
-            results += [*[_LENGTHS] * field.ragged_rank, values]
-        request = json.dumps([columns, self._dtypes, shapes])
-        lengths, *arrays = bridge.call("arrow.decode", [data, request], results)
-        tensors = []
-        for field in fields:
-            splits = [arrays.pop(0) for _ in range(field.ragged_rank)]
-            values = tf.ensure_shape(arrays.pop(0), [None, *(field.shape or ())])
-            tensors.append(tf.RaggedTensor.from_nested_row_splits(values, splits))
-        rows = TensorRows("the Arrow data", tensors)
+        request, results = json.dumps([columns, self._dtypes, shapes]), component_specs(fields)
+        lengths, *arrays = bridge.call("arrow.decode", [data, request], [_LENGTHS, *results])
+        rows = TensorRows("the Arrow data", from_components(fields, arrays))
         rows.count = tf.reduce_sum(lengths)
         return rows, lengths
 

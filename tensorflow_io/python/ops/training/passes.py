@@ -31,7 +31,7 @@ class Passes:
         if isinstance(dataset, PlannedDataset):
             # A copy, so that it starts at its first epoch whatever the program has read from it.
             plan = dataset._plan
-            self._seeds = seeds.choose(plan, saved and saved.facts["data"].get("seeds"))
+            self._seeds = seeds.choose(plan, saved.facts["data"].get("seeds") if saved else None)
             dataset = PlannedDataset(restart(plan, *seeds.apply(plan, self._seeds)))
         self.element_spec, self.pipeline = dataset.element_spec, pipelines.describe(dataset)
         self.length = count if (count := int(dataset.cardinality())) >= 0 else None

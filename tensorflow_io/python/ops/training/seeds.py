@@ -27,10 +27,13 @@ def choose(plan: Plan, saved: Seeds | None) -> Seeds:
 
 def apply(plan: Plan, seeds: Seeds) -> tuple[Any, Sequence[Step]]:
     """The plan's rows and steps, with these seeds."""
-    rows, left = plan.reader.rows, iter(seeds)
+    rows: Any = plan.reader.rows
+    left = iter(seeds)
     if isinstance(rows, ShuffledRows):
         rows = dataclasses.replace(rows, seed=next(left)[0], unseeded=False)
-    return rows, [
-        dataclasses.replace(step, seeds=tuple(next(left))) if step.seeds else step  # type: ignore[arg-type]
-        for step in plan.steps
-    ]
+    steps = list(plan.steps)
+    for index, step in enumerate(steps):
+        if step.seeds:
+            first, second = next(left)
+            steps[index] = dataclasses.replace(step, seeds=(first, second))
+    return rows, steps

@@ -58,7 +58,8 @@ class SampledFile(TableFile):
     def only(self, piece: Piece) -> SampledFile:
         """A reader of just one of the pieces that `indexed` made."""
         reader: Any = copy.copy(self)
-        reader.file = self.file.excerpt(*piece.where, self.ending)
+        start, length = piece.where
+        reader.file = self.file.excerpt(start, length, self.ending)
         return reader
 
     def sample(self, infer_rows: int | None) -> None:
