@@ -26,6 +26,14 @@ _HEADER = {
 _PRIMITIVES = {"null": "null", "boolean": "bool", "int": "int32", "long": "int64"}
 _PRIMITIVES |= {"float": "float32", "double": "float64", "bytes": "binary", "string": "string"}
 _UNITS = {"millis": "ms", "micros": "us", "nanos": "ns"}
+_NAMED: dict[str, Any] = {"name": str, "namespace": str | None}
+_REQUIRED = {
+    "record": {**_NAMED, "fields": list},
+    "error": {**_NAMED, "fields": list},
+    "enum": {**_NAMED, "symbols": list},
+    "fixed": {**_NAMED, "size": int},
+}
+_MAX_SCHEMA_DEPTH = 200
 # The name of the one column of a file whose records are not of the type "record".
 _VALUE = "value"
 
@@ -36,11 +44,17 @@ class AvroFile(TableFile):
     def __init__(self, file: InputFile, schema: str | None = None) -> None:
         super().__init__(file)
         with file.stream() as stream:
-            written = json.loads(_read_header(stream)["meta"]["avro.schema"])
+            stored = _read_header(stream)["meta"].get("avro.schema", b"")
+        try:
+            written = json.loads(stored)
+        except (ValueError, RecursionError):
+            raise ValueError("its header holds no schema in JSON. The file is damaged.") from None
+        _check_shape(written, "its schema")
         try:
             wanted = written if schema is None else json.loads(schema)
         except ValueError as error:
             raise ValueError(f"schema= is not JSON ({error}).") from None
+        _check_shape(wanted, "schema=")
         self._written, self._wanted = without_times(written), without_times(wanted)
         self._wrapped = not isinstance(wanted, dict) or wanted.get("type") != "record"
         types = _Types()
@@ -110,6 +124,39 @@ def _read_header(stream: Stream) -> Any:
         raise EOFError(CUT_SHORT) from error
 
 
+def _check_shape(schema: Any, what: str, depth: int = 0) -> None:
+    """Refuses JSON that lacks what Avro requires of a schema."""
+
+    def part(holder: Any, key: str, kinds: Any = str | list | dict) -> Any:
+        if not isinstance(holder, dict) or not isinstance(holder.get(key), kinds):
+            raise ValueError(
+                f"{what} is not valid Avro: {key!r} is missing or of the wrong type in "
+                f"{json.dumps(holder):.100}"
+            )
+        return holder.get(key)
+
+    if depth > _MAX_SCHEMA_DEPTH:
+        raise ValueError(f"{what} is nested more than {_MAX_SCHEMA_DEPTH} deep.")
+    inner = schema if isinstance(schema, list) else []
+    if not isinstance(schema, list):
+        schema = {"type": schema} if isinstance(schema, str) else schema
+        kind = part(schema, "type")
+        for key, kinds in _REQUIRED.get(str(kind), {}).items():
+            part(schema, key, kinds)
+        if schema.get("logicalType") == "decimal" and kind in ("bytes", "fixed"):
+            part(schema, "precision", int)
+        if kind in ("record", "error"):
+            for field in schema["fields"]:
+                part(field, "name", str)
+            inner = [part(field, "type") for field in schema["fields"]]
+        elif kind in ("array", "map"):
+            inner = [part(schema, "items" if kind == "array" else "values")]
+        elif not isinstance(kind, str):
+            inner = [kind]
+    for each in inner:
+        _check_shape(each, what, depth + 1)
+
+
 def without_times(schema: Any) -> Any:
     if isinstance(schema, list):
         return [without_times(each) for each in schema]
@@ -126,6 +173,7 @@ def record_type(schema: Any) -> Any:
     """The Arrow struct for a record schema, every field of which has to be readable."""
     if not isinstance(schema, dict) or schema.get("type") != "record":
         raise ValueError("schema= must be the schema of an Avro record.")
+    _check_shape(schema, "schema=")
     types = _Types()
     kind = types.of(schema, (), "", ())
     for leaf in types.problems:
