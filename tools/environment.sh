@@ -1,8 +1,11 @@
-# Sourced by the other scripts. `make_environment FOLDER PACKAGE...` makes or updates a virtual
-# environment, and `isolated COMMAND...` runs a command where only loopback can be reached.
+# shellcheck shell=bash
+# Sourced by the other scripts.
+#   make_environment FOLDER PACKAGE...   makes or updates a virtual environment
+#   conda_tools NAME PACKAGE...          installs programs from conda-forge into .cache/NAME, once
+#   isolated COMMAND...                  runs a command where only loopback can be reached
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cd "$root"
+cd "$root" || exit
 
 uv() {
   local tool=$root/.cache/uv/bin/uv
@@ -18,6 +21,19 @@ make_environment() {
   shift
   [ -x "$folder/bin/python" ] || uv venv --quiet --python "$(command -v python3)" "$folder"
   uv pip install --quiet --compile-bytecode --python "$folder/bin/python" "$@"
+}
+
+conda_tools() {
+  local folder=$root/.cache/$1
+  shift
+  [ "$(cat "$folder/.installed" 2>/dev/null)" != "$*" ] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba, to install $* from conda-forge." >&2
+    return 1
+  fi
+  rm -rf "$folder"
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@"
+  echo "$*" >"$folder/.installed"
 }
 
 isolated() {

@@ -1,0 +1,4 @@
+library(testthat)
+library(tfio)
+
+test_check("tfio")
