@@ -1,0 +1,5 @@
+workspace(name = "org_tensorflow_io")
+
+load("//:tools/bazel/offline.bzl", "offline_repositories")
+
+offline_repositories()
