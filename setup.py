@@ -17,7 +17,9 @@ class BuildLibrary(build_ext):
         return f"{Path(*fullname.split('.'))}.so"
 
     def build_extension(self, ext: Extension) -> None:
-        native["build_library"](Path(self.get_ext_fullpath(ext.name)), Path(self.build_temp))
+        # A checkout shares its object files with tools/build_native.py, and so compiles once.
+        folder = native["OBJECTS"] if self.editable_mode else Path(self.build_temp)
+        native["build_library"](Path(self.get_ext_fullpath(ext.name)), folder)
 
 
 class AnyPythonWheel(bdist_wheel):
@@ -30,4 +32,5 @@ class AnyPythonWheel(bdist_wheel):
 setup(
     ext_modules=[Extension("tensorflow_io.libtensorflow_io", sources=[])],
     cmdclass={"build_ext": BuildLibrary, "bdist_wheel": AnyPythonWheel},
+    options={"build": {"build_base": ".build/setuptools"}},  # See OBJECTS in build_native.py.
 )

@@ -2,6 +2,8 @@
 
 python tools/build_native.py           the library, into the checkout
 python tools/build_native.py --test    builds and runs the C++ tests under ASan and UBSan
+
+It obeys CXX, CXXFLAGS and LDFLAGS.
 """
 
 from __future__ import annotations
@@ -18,6 +20,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CORE = ROOT / "tensorflow_io" / "core"
+# Not build/, which is the same name as Bazel's BUILD where case is ignored, as on macOS.
+OBJECTS = ROOT / ".build" / "native"
 LIBRARY = "libtensorflow_io.so"
 FRAMEWORK = "libtensorflow_framework.so.2"
 FLAGS = ["-std=c++17", "-fPIC", "-fvisibility=hidden", "-pthread", "-Wall", "-Wextra", f"-I{ROOT}"]
@@ -32,6 +36,10 @@ def compiler() -> list[str]:
             "Install g++ or clang++, or set CXX."
         )
     return command
+
+
+def flags_in(variable: str) -> list[str]:
+    return shlex.split(os.environ.get(variable, ""))
 
 
 def run(*arguments: str | Path) -> None:
@@ -50,7 +58,7 @@ def is_current(target: Path) -> bool:
 
 
 def compile_all(sources: list[Path], flags: list[str], folder: Path) -> list[Path]:
-    flags = [*FLAGS, *flags, *shlex.split(os.environ.get("CXXFLAGS", ""))]
+    flags = [*FLAGS, *flags, *flags_in("CXXFLAGS")]
     folder = folder / hashlib.sha256(repr([compiler(), flags]).encode()).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -64,10 +72,10 @@ def compile_all(sources: list[Path], flags: list[str], folder: Path) -> list[Pat
         return list(pool.map(compile_one, sources))
 
 
-def build_library(target: Path, folder: Path) -> None:
+def build_library(target: Path, folder: Path, platform: str = sys.platform) -> None:
     sources = sorted(path for path in CORE.glob("*/*.cc") if path.parent.name != "tests")
     objects = compile_all(sources, ["-O2"], folder)
-    if sys.platform == "darwin":
+    if platform == "darwin":
         link = ["-undefined", "dynamic_lookup"]
     else:
         # An empty stand-in gives us a dependency on TensorFlow's library, which is loaded before
@@ -78,7 +86,7 @@ def build_library(target: Path, folder: Path) -> None:
     # Renamed into place, since overwriting a library crashes the processes that have it loaded.
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f"partial-{target.name}")
-    run("-shared", "-pthread", *objects, *link, "-o", partial)
+    run("-shared", "-pthread", *objects, *link, *flags_in("LDFLAGS"), "-o", partial)
     partial.replace(target)
 
 
@@ -91,10 +99,14 @@ def test_sources() -> list[Path]:
     )
 
 
+def build_tests(flags: list[str], folder: Path) -> Path:
+    program, objects = folder / "native_tests", compile_all(test_sources(), flags, folder)
+    run(*flags, "-pthread", *objects, "-ldl", *flags_in("LDFLAGS"), "-o", program)
+    return program
+
+
 def run_tests(folder: Path) -> int:
-    sources = test_sources()
-    program = folder / "native_tests"
-    run(*SANITIZE, "-pthread", *compile_all(sources, SANITIZE, folder), "-ldl", "-o", program)
+    program = build_tests(SANITIZE, folder)
     # The tests open the libraries inside wheels, as the product does.
     folders = os.pathsep.join(path for path in sys.path if path)
     return subprocess.run([program], env={**os.environ, "PACKAGE_FOLDERS": folders}).returncode
@@ -105,10 +117,9 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--test", action="store_true", help="run the C++ tests instead")
-    folder = ROOT / "build" / "native"
     if parser.parse_args().test:
-        return run_tests(folder)
-    build_library(ROOT / "tensorflow_io" / LIBRARY, folder)
+        return run_tests(OBJECTS)
+    build_library(ROOT / "tensorflow_io" / LIBRARY, OBJECTS)
     return 0
 
 
