@@ -1,0 +1,83 @@
+"""Avro and JSON records, and the image formats that are decoded natively."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Iterator
+
+from tensorflow_io.python.sources.avro import plans, schemas
+from tensorflow_io.python.sources.avro.plans import DENSE, INDEXED, LISTS, Feature
+from tools.fuzz import Target
+
+
+def _record(name: str, /, **fields: object) -> dict[str, object]:
+    listed = [{"name": key, "type": value} for key, value in fields.items()]
+    return {"type": "record", "name": name, "fields": listed}
+
+
+_SCHEMA = _record(
+    "row",
+    id=["null", "long", "string"],
+    grid={"type": "array", "items": {"type": "array", "items": "float"}},
+    guests={"type": "array", "items": _record("guest", name="string", age="int", vip="boolean")},
+    tags={"type": "map", "values": {"type": "enum", "name": "tag", "symbols": ["a", "b"]}},
+    hash={"type": "fixed", "name": "two", "size": 2},
+    next=["null", "row"],
+)
+_GUESTS = [{"name": "x", "age": 3, "vip": True}, {"name": "y", "age": 1, "vip": False}]
+_ROW = {"id": 3, "grid": [[1.0], [2.0, 3.0]], "guests": _GUESTS, "tags": {"k": "b"}, "hash": b"ab"}
+_FEATURES = [
+    Feature("a", DENSE, "int64", [], ["next.id:long"], [bytes(8)]),
+    Feature("b", DENSE, "float32", [2, 2], ["grid[*][*]"], [bytes(4)]),
+    Feature("c", LISTS, "float64", [-1, -1], ["grid"]),
+    Feature("d", LISTS, "string", [-1], ["guests[age=@id].name"]),
+    Feature("e", LISTS, "bool", [-1], ["guests[name='x'].vip"]),
+    Feature("f", DENSE, "string", [], ["tags['k']"]),
+    Feature("g", DENSE, "int32", [], ["guests[1].age"]),
+    Feature("h", INDEXED, "string", [9], ["guests[*].name", "guests[*].age"]),
+]
+
+
+def _avro() -> Iterator[bytes]:
+    import fastavro
+
+    fastavro.schemaless_writer(record := io.BytesIO(), _SCHEMA, _ROW | {"next": _ROW})
+    text = json.dumps(_SCHEMA)
+    made = [(0, plans.for_features(text, [feature])) for feature in _FEATURES]
+    made += [(2, plans.for_splitting(schemas.parse(text), fields)) for fields in ([], [3, 0])]
+    for count, plan in made:
+        yield plans.long(count) + plans.long(len(plan)) + plan + record.getvalue() * (count or 1)
+
+
+def _json() -> Iterator[bytes]:
+    values = {"a": -3, "b": [1.5e-7, None], "c": {"d": "é😀\n"}, "e": [0, [[1], [1 << 63]]]}
+    text = json.dumps(values | {"f/": [[True, False]] * 2}).encode()
+    yield from (bytes([mode]) + text for mode in range(16))
+    yield b"\5[NaN, -Infinity, 12345678901234567890.5e3]"
+
+
+def _images() -> Iterator[bytes]:
+    yield from (b"P1 2 2 0110", b"P2\n#c\n2 1 300 7 9", b"P3 1 1 9 1 2 3", b"P4 9 1\nab")
+    yield from (b"P5 2 1 65535\nabcd", b"P6 1 1 255\r\nabc")
+    yield from (b"N\2\3" + bytes(10), b"Y\2\3" + bytes(16))
+    yield b"# cube\nv 1 -2.5 3e2 1\r\nv 1 \\\n2 3\nf 1 2 3"
+    tiff = b"II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0\0\0"
+    yield b"\xff\xd8\xff\xe0\0\2\xff\xe1\0" + bytes([len(tiff) + 8]) + b"Exif\0\0" + tiff
+
+
+def _plan(data: bytes) -> None:
+    schema, _, path = data.decode(errors="replace").partition("\n")
+    plans.for_features(schema, [Feature("x", LISTS, "string", [-1], [path])])
+
+
+def _plans() -> Iterator[bytes]:
+    return (f"{json.dumps(_SCHEMA)}\n{feature.paths[0]}".encode() for feature in _FEATURES)
+
+
+TARGETS = [
+    Target("avro-records", _avro, "avro.cc"),
+    Target("avro-paths", _plans, _plan),
+    Target("json-records", _json, "json.cc"),
+    Target("simple-images", _images, "images.cc"),
+]
