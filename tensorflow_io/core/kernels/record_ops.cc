@@ -1,8 +1,9 @@
-// The ops that turn Avro and JSON records into tensors.
+// The ops that turn Avro, JSON and LIBSVM records into tensors.
 
 #include "tensorflow_io/core/abi/op.h"
 #include "tensorflow_io/core/records/avro_features.h"
 #include "tensorflow_io/core/records/json.h"
+#include "tensorflow_io/core/records/libsvm.h"
 
 namespace tfio {
 namespace {
@@ -60,7 +61,34 @@ class DecodeJsonKernel {
   std::vector<records::JsonField> fields_;
 };
 
+class DecodeLibsvmKernel {
+ public:
+  explicit DecodeLibsvmKernel(const Attributes& attributes)
+      : width_(attributes.Int("num_features")) {}
+
+  static void InferShapes(Shapes& shapes) {
+    shapes.SetOutput(0, {-1, -1});
+    shapes.SetOutput(1, {-1});
+    shapes.SetOutput(2, {-1});
+  }
+
+  void Compute(Context& context) const {
+    const Tensor lines = context.Input(0);
+    SetOutputs(context, records::DecodeLibsvm(Views(lines), lines.dims(), width_,
+                                              context.output_type(1), context.output_type(3)));
+  }
+
+ private:
+  int64_t width_;
+};
+
 const bool registered =
+    RegisterOp<DecodeLibsvmKernel>(
+        {"IoDecodeLibsvm",
+         {"lines: string"},
+         {"indices: int64", "values: dtype", "shape: int64", "labels: label_dtype"},
+         {"num_features: int", "dtype: {float, double, int32, int64}",
+          "label_dtype: {float, double, int32, int64}"}}) &&
     RegisterOp<ParseAvroKernel>({"IoParseAvro",
                                  {"records: string", "plan: string"},
                                  {"results: dtypes"},

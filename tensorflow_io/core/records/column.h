@@ -46,6 +46,9 @@ class Column {
     return dtype_ == TF_FLOAT ? Put(static_cast<float>(value)) : dtype_ == TF_DOUBLE && Put(value);
   }
 
+  // A number in decimal.
+  bool PutNumber(std::string_view text);
+
   bool PutText(std::string_view text) { return dtype_ == TF_STRING && PutStored(text); }
 
   // A value as a tensor stores it, or a string's bytes.

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "tensorflow_io/core/base/error.h"
@@ -12,12 +11,6 @@ namespace {
 
 using Json = JsonDocument;
 using Value = Json::Value;
-
-template <typename T>
-bool ParseInteger(std::string_view text, T& value) {
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
-  return result.ec == std::errc() && result.ptr == text.data() + text.size();
-}
 
 const Value* Member(const Value& parent, const std::string& key) {
   const Value *member = &parent + 1, *const end = &parent + parent.extent;
@@ -34,17 +27,9 @@ const Value* Member(const Value& parent, const std::string& key) {
 }
 
 bool PutNumber(const Value& value, Column& column) {
-  if (value.kind == Json::kInteger) {
-    if (int64_t number; ParseInteger(value.text, number)) return column.PutInteger(number);
-    if (uint64_t number; ParseInteger(value.text, number)) return column.PutUnsigned(number);
-  }
-  double number;
-  if (!ParseReal(value.text, number)) {
-    number = value.text.back() == 'N' ? NAN : value.text[0] == '-' ? -INFINITY : INFINITY;
-  }
-  if (column.is_real()) return column.PutReal(number);
-  // Writers spell a whole number as 3.0 or 1e3 too.
-  return std::abs(number) < 0x1p53 && number == std::trunc(number) && column.PutInteger(number);
+  const char last = value.text.back();
+  if (last != 'N' && last != 'y') return column.PutNumber(value.text);
+  return column.PutReal(last == 'N' ? NAN : value.text[0] == '-' ? -INFINITY : INFINITY);
 }
 
 bool PutScalar(const Value& value, Column& column) {

@@ -14,6 +14,7 @@ from tensorflow.python.autograph.core import config as autograph
 
 from tensorflow_io.python.ops import workers
 from tensorflow_io.python.ops.settings import memory_budget
+from tensorflow_io.python.sources.avro import files as avro_files
 
 _FILE = Path("tensorflow_io", "libtensorflow_io.so")
 
@@ -54,6 +55,7 @@ native.tfio_set_memory_budget(ctypes.c_size_t(_budget))
 for _folder in sys.path:
     native.tfio_add_package_folder(os.fsencode(os.path.abspath(_folder)))
 workers.start(native)
+avro_files.split_natively = native.tfio_avro_split
 # AutoGraph would rewrite our Python whenever a user's traced function calls it, which takes a
 # tenth of a second for each function and gains nothing.
 autograph.CONVERSION_RULES = (autograph.DoNotConvert("tensorflow_io"), *autograph.CONVERSION_RULES)

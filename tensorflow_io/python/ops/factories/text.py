@@ -1,9 +1,31 @@
 """The factories of sequences and plain text."""
 
+from __future__ import annotations
 
-class GenomeFactories:
-    """On `IODataset`."""
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_io.python.ops.dataset import PlannedDataset, Self
+from tensorflow_io.python.ops.records import genome, text
+from tensorflow_io.python.ops.rows import is_symbolic, location, open_rows
+from tensorflow_io.python.sources import fastq
+
+
+class GenomeFactories(PlannedDataset):
+    @classmethod
+    def from_fastq(cls: type[Self], filename: Any) -> Self:
+        """`(sequences, raw_quality)` for each read of a FASTQ file, a folder, a glob or a list."""
+        urls = location(filename)
+        fields = fastq.FIELDS if is_symbolic(urls) else None
+        return cls(open_rows(fastq.NAME, {"urls": urls}, fields=fields), genome.Reads._make)
 
 
 class TextFactories:
-    """On `experimental.IODataset` only."""
+    @classmethod
+    def to_file(cls, dataset: tf.data.Dataset, filename: Any, **kwargs: Any) -> tf.Tensor:
+        """Writes a dataset's strings end to end, and returns the sum of its elements' shapes.
+
+        Run eagerly, it publishes the whole file or nothing.
+        """
+        return text.to_file(dataset, filename)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops import errors
+from tensorflow_io.python.ops.records.text import write
+from tensorflow_io.python.ops.rows import location
 from tensorflow_io.python.ops.streams.kafka_classes import send
 from tensorflow_io.python.sources.streams.kafka import DEFAULT_SERVERS, Configuration
 
@@ -31,15 +35,24 @@ class IOLayer(tf.keras.layers.Layer):
         configuration: Configuration = None,
     ) -> IOLayer:
         """Sends one message for each example: its values joined by commas, floats to 6 decimals."""
-        return _KafkaLayer(f"{topic}:{partition}", servers or DEFAULT_SERVERS, configuration)
+        name, brokers = f"{topic}:{partition}", servers or DEFAULT_SERVERS
+        return _SendingLayer(lambda lines: send(lines, name, brokers, configuration, None))
+
+    @classmethod
+    def text(cls, filename: Any) -> IOLayer:
+        """Starts the file afresh, and writes one such line for each example."""
+        url = location(filename)
+        with errors.opening():
+            write(url, "", append=False)
+        return _SendingLayer(lambda lines: write(url, lines + "\n"))
 
 
-class _KafkaLayer(IOLayer):
-    def __init__(self, topic: str, servers: str, configuration: Configuration) -> None:
+class _SendingLayer(IOLayer):
+    def __init__(self, send: Callable[[tf.Tensor], tf.Tensor]) -> None:
         super().__init__()
         # XLA cannot compile our op, and Keras would otherwise try to where there is a GPU.
         self.supports_jit = False
-        self._send = lambda lines: send(lines, topic, servers, configuration, None)
+        self._send = send
 
     def call(self, inputs: Any) -> Any:
         values = tf.convert_to_tensor(inputs)

@@ -62,9 +62,18 @@ def for_splitting(schema: schemas.Schema, fields: Sequence[int]) -> bytes:
     return _schema(schema) + _longs(fields)
 
 
+def as_json(features: Sequence[Feature]) -> str:
+    """For a graph that learns the schema only when it runs."""
+    return json.dumps(list(map(dataclasses.asdict, features)), default=bytes.hex)
+
+
 @registry.function("avro.plan")
-def _plan_in_graph(schema: bytes, features: bytes) -> list[bytes]:
-    return [for_features(schema.decode(), [Feature(**each) for each in json.loads(features)])]
+def _plan_in_graph(schema: bytes, text: bytes) -> list[bytes]:
+    features = [
+        Feature(**each | {"defaults": list(map(bytes.fromhex, each["defaults"]))})
+        for each in json.loads(text)
+    ]
+    return [for_features(schema.decode(), features)]
 
 
 def _paths_of(feature: Feature, paths: Paths) -> list[Path]:

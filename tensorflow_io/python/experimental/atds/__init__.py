@@ -1,0 +1,1 @@
+"""The Avro tensor dataset. See docs/records.md."""

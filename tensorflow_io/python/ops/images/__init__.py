@@ -1,0 +1,1 @@
+"""Image codecs, DICOM, colour spaces and filters."""

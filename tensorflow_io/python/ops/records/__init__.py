@@ -1,0 +1,1 @@
+"""Avro, JSON, FASTQ and plain text records."""

@@ -1,0 +1,68 @@
+"""Datasets of dicts as a TFRecord file of `tf.train.Example`, and a YAML header."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tensorflow_io.python import storage
+from tensorflow_io.python.extras import require
+from tensorflow_io.python.ops import errors
+from tensorflow_io.python.ops.rows import location
+from tensorflow_io.python.sources.errors import blaming
+
+_LISTS = {tf.int64: "int64_list", tf.float32: "float_list", tf.string: "bytes_list"}
+_PARSED_AT_ONCE = 64
+
+
+def save_dataset(dataset: tf.data.Dataset, tfrecord_path: Any, header_path: Any) -> None:
+    """Writes a dataset of dicts of fixed shapes. An Example keeps floats as float32."""
+    if not tf.executing_eagerly():
+        raise ValueError("save_dataset runs only eagerly, so call it outside tf.function.")
+    specs = dataset.element_spec
+    if not isinstance(specs, Mapping) or not all(
+        isinstance(spec, tf.TensorSpec) and spec.shape.is_fully_defined() for spec in specs.values()
+    ):
+        raise ValueError(f"save_dataset needs dicts of fixed shapes, not {specs}. Try tfio.write.")
+    stored = {key: _widened(spec.dtype) for key, spec in specs.items()}
+    header = {
+        tf.compat.as_str(key): {"dtype": spec.dtype.as_datatype_enum, "shape": spec.shape.as_list()}
+        for key, spec in specs.items()
+    }
+    text = require("yaml", "tfrecord").safe_dump(header)
+    # The header is published last, so that a failed write does not look like a finished one.
+    with errors.opening(), storage.open(location(header_path), "w") as file:
+        with tf.io.TFRecordWriter(location(tfrecord_path)) as writer:
+            for element in dataset.as_numpy_iterator():
+                example = tf.train.Example()
+                for key, dtype in stored.items():
+                    values = np.asarray(element[key], dtype.as_numpy_dtype).ravel().tolist()
+                    getattr(example.features.feature[key], _LISTS[dtype]).value.extend(values)
+                writer.write(example.SerializeToString())
+        file.write(text)
+
+
+def load_dataset(tfrecord_path: Any, header_path: Any) -> tf.data.Dataset:
+    """What `save_dataset` wrote, as dicts of int64, float32 and string tensors."""
+    yaml, url = require("yaml", "tfrecord"), location(header_path)
+    with errors.opening(), blaming(storage.redact(url)), storage.open(url, "rb") as file:
+        try:
+            features = {
+                str(key): tf.io.FixedLenFeature(x["shape"], _widened(tf.as_dtype(x["dtype"])))
+                for key, x in yaml.safe_load(file).items()
+            }
+        except (AttributeError, KeyError, TypeError):
+            raise ValueError("it is not a header that save_dataset wrote.") from None
+    records = tf.data.TFRecordDataset(location(tfrecord_path)).batch(_PARSED_AT_ONCE)
+    return records.map(lambda batch: tf.io.parse_example(batch, features)).unbatch()
+
+
+def _widened(dtype: tf.DType) -> tf.DType:
+    if dtype.is_integer or dtype.is_bool:
+        return tf.int64
+    if dtype.is_floating or dtype == tf.string:
+        return tf.float32 if dtype.is_floating else tf.string
+    raise ValueError(f"A tf.train.Example cannot hold {dtype.name}.")
