@@ -1,5 +1,9 @@
 """FASTQ files. See docs/records.md."""
 
-from tensorflow_io.python.ops.records.genome import read_fastq, sequences_to_onehot, phred_sequences_to_probability
+from tensorflow_io.python.ops.records.genome import (
+    read_fastq,
+    sequences_to_onehot,
+    phred_sequences_to_probability,
+)
 
-__all__ = ['phred_sequences_to_probability', 'read_fastq', 'sequences_to_onehot']
+__all__ = ["phred_sequences_to_probability", "read_fastq", "sequences_to_onehot"]

@@ -2,7 +2,21 @@
 
 from tensorflow_io.python.ops.images.codecs import decode, decode_webp, encode_bmp, encode_gif
 from tensorflow_io.python.ops.images.files import read_tiff_window
-from tensorflow_io.python.ops.images.dicom import decode_dicom_data, decode_dicom_image, read_dicom_volume
+from tensorflow_io.python.ops.images.dicom import (
+    decode_dicom_data,
+    decode_dicom_image,
+    read_dicom_volume,
+)
 from tensorflow_io.python.sources.images.dicom_tags import dicom_tags
 
-__all__ = ['decode', 'decode_dicom_data', 'decode_dicom_image', 'decode_webp', 'dicom_tags', 'encode_bmp', 'encode_gif', 'read_dicom_volume', 'read_tiff_window']
+__all__ = [
+    "decode",
+    "decode_dicom_data",
+    "decode_dicom_image",
+    "decode_webp",
+    "dicom_tags",
+    "encode_bmp",
+    "encode_gif",
+    "read_dicom_volume",
+    "read_tiff_window",
+]

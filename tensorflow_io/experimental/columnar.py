@@ -1,7 +1,16 @@
 """Avro for training. See docs/records.md."""
 
 from tensorflow_io.python.ops.records.atds import ATDSDataset
-from tensorflow_io.python.ops.records.avro_datasets import AvroRecordDataset, make_avro_record_dataset
+from tensorflow_io.python.ops.records.avro_datasets import (
+    AvroRecordDataset,
+    make_avro_record_dataset,
+)
 from tensorflow_io.python.ops.records.avro_features import VarLenFeatureWithRank, parse_avro
 
-__all__ = ['ATDSDataset', 'AvroRecordDataset', 'VarLenFeatureWithRank', 'make_avro_record_dataset', 'parse_avro']
+__all__ = [
+    "ATDSDataset",
+    "AvroRecordDataset",
+    "VarLenFeatureWithRank",
+    "make_avro_record_dataset",
+    "parse_avro",
+]

@@ -2,4 +2,4 @@
 
 from tensorflow_io.python.ops.images.filters import gaussian, laplacian, sobel, prewitt, gabor
 
-__all__ = ['gabor', 'gaussian', 'laplacian', 'prewitt', 'sobel']
+__all__ = ["gabor", "gaussian", "laplacian", "prewitt", "sobel"]

@@ -3,4 +3,4 @@
 from tensorflow_io.python.ops.records.messages import decode_json, decode_avro, encode_avro
 from tensorflow_io.python.ops.records.saving import save_dataset, load_dataset
 
-__all__ = ['decode_avro', 'decode_json', 'encode_avro', 'load_dataset', 'save_dataset']
+__all__ = ["decode_avro", "decode_json", "encode_avro", "load_dataset", "save_dataset"]

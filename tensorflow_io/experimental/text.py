@@ -1,5 +1,10 @@
 """Lines of text. See docs/records.md."""
 
-from tensorflow_io.python.ops.records.text import TextOutputSequence, decode_libsvm, re2_full_match, read_text
+from tensorflow_io.python.ops.records.text import (
+    TextOutputSequence,
+    decode_libsvm,
+    re2_full_match,
+    read_text,
+)
 
-__all__ = ['TextOutputSequence', 'decode_libsvm', 're2_full_match', 'read_text']
+__all__ = ["TextOutputSequence", "decode_libsvm", "re2_full_match", "read_text"]

@@ -9,7 +9,7 @@ from tensorflow_io.python.ops.factories.databases import (
     DatabaseStreams,
     ExperimentalDatabaseFactories,
 )
-from tensorflow_io.python.ops.factories.images import ExperimentalImageFactories, ImageFactories
+from tensorflow_io.python.ops.factories.images import ImageFactories
 from tensorflow_io.python.ops.factories.kafka import KafkaFactories, KafkaStreamFactories
 from tensorflow_io.python.ops.factories.media import (
     ExperimentalMediaFactories,
@@ -60,7 +60,6 @@ class ExperimentalIODataset(
     NumpyFactories,
     ExperimentalTableFactories,
     ExperimentalMediaFactories,
-    ExperimentalImageFactories,
     ExperimentalDatabaseFactories,
     TextFactories,
     IODataset,

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from tensorflow_io.python.ops.images.files import ImageTensors
 from tensorflow_io.python.ops.tensors.kafka import KafkaTensors
 from tensorflow_io.python.ops.tensors.media import MediaTensors
 from tensorflow_io.python.ops.tensors.tables import TableTensors
 
 
-class IOTensor(TableTensors, MediaTensors, KafkaTensors):
+class IOTensor(TableTensors, MediaTensors, ImageTensors, KafkaTensors):
     """The `from_x` methods that open a file as lazy tensors, indexed along their first axis."""

@@ -1,9 +1,20 @@
 """The factories of images."""
 
+from __future__ import annotations
 
-class ImageFactories:
-    """On `IODataset`."""
+import operator
+from typing import Any
+
+from tensorflow_io.python.ops.dataset import PlannedDataset, Self
+from tensorflow_io.python.ops.rows import is_symbolic, location, open_rows
+from tensorflow_io.python.sources.images import files
 
 
-class ExperimentalImageFactories:
-    """On `experimental.IODataset` only."""
+class ImageFactories(PlannedDataset):
+    @classmethod
+    def from_tiff(cls: type[Self], filename: Any, **kwargs: Any) -> Self:
+        """Each page of a TIFF file, or of a folder, glob or list of them, as uint8 RGBA."""
+        urls = location(filename)
+        fields = files.FIELDS if is_symbolic(urls) else None
+        rows = open_rows(files.NAME, {"urls": urls}, fields=fields, counted=True)
+        return cls(rows, operator.itemgetter(0))

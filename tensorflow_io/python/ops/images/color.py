@@ -171,7 +171,9 @@ def _colors(input: Any, channels: int = 3) -> tf.Tensor:
     if image.shape.rank is None:
         return image
     if not image.shape.rank or image.shape[-1] not in (None, channels):
-        raise ValueError(f"The last axis must hold {channels} channels; the shape is {image.shape}.")
+        raise ValueError(
+            f"The last axis must hold {channels} channels; the shape is {image.shape}."
+        )
     return image if image.shape[-1] else tf.ensure_shape(image, [*image.shape[:-1], channels])
 
 

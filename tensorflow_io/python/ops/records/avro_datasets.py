@@ -116,7 +116,9 @@ def make_avro_record_dataset(
     if num_epochs != 1:
         dataset = dataset.repeat(num_epochs)
     dataset = dataset.batch(batch_size, drop_final_batch or num_epochs is None)
-    dataset = dataset.map(lambda batch: parse_avro(batch, reader_schema, features), tf.data.AUTOTUNE)
+    dataset = dataset.map(
+        lambda batch: parse_avro(batch, reader_schema, features), tf.data.AUTOTUNE
+    )
     return dataset if prefetch_buffer_size == 0 else dataset.prefetch(prefetch_buffer_size or -1)
 
 

@@ -89,7 +89,9 @@ def parse(records: Any, schema: Any, features: Sequence[Feature], name: str | No
 def schema_text(schema: Any) -> str:
     schema = schema.numpy() if tf.is_tensor(schema) else schema
     if not isinstance(schema, str | bytes):
-        raise TypeError(f"An Avro schema is JSON text, not {type(schema).__name__}. Use json.dumps.")
+        raise TypeError(
+            f"An Avro schema is JSON text, not {type(schema).__name__}. Use json.dumps."
+        )
     return tf.compat.as_str(schema).removeprefix("\ufeff")
 
 

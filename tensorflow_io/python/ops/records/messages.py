@@ -68,7 +68,9 @@ def _ragged(values: tf.Tensor, lengths: tf.Tensor, shape: list[Any]) -> tf.Ragge
     outer, inner = shape[: shape.index(None)], shape[shape.index(None) + 1 :]
     lengths = tf.reshape(lengths, [-1])
     lengths = tf.repeat(lengths, math.prod(outer)) if outer else lengths
-    rows = tf.RaggedTensor.from_row_lengths(tf.reshape(values, [-1, *inner]), lengths, validate=False)
+    rows = tf.RaggedTensor.from_row_lengths(
+        tf.reshape(values, [-1, *inner]), lengths, validate=False
+    )
     for size in reversed(outer):
         rows = tf.RaggedTensor.from_uniform_row_length(rows, size, validate=False)
     return rows
@@ -93,7 +95,9 @@ def decode_avro(data: Any, schema: Any, name: str | None = None) -> Any:
             column = tf.reshape(column, tf.shape(data))
         if not leaf.names:
             return column
-        inner = functools.reduce(lambda nest, key: nest.setdefault(key, {}), leaf.names[:-1], result)
+        inner = functools.reduce(
+            lambda nest, key: nest.setdefault(key, {}), leaf.names[:-1], result
+        )
         inner[leaf.names[-1]] = column
     return result
 

@@ -38,7 +38,9 @@ def read_text(
     """
     unnamed = isinstance(filename, str | bytes) and not filename
     (url,) = map_concealed(["" if unnamed else location(filename)])
-    numbers = [tf.cast(tf.convert_to_tensor(x, dtype_hint=tf.int64), tf.int64) for x in (offset, length)]
+    numbers = [
+        tf.cast(tf.convert_to_tensor(x, dtype_hint=tf.int64), tf.int64) for x in (offset, length)
+    ]
     result = [tf.TensorSpec([None], tf.string)]
     arguments = [url, memory, *numbers]
     return bridge.call("text.read", arguments, result, effect="read", name=kwargs.get("name"))[0]

@@ -136,7 +136,9 @@ class Container:
             return data
         try:
             if self._codec == "deflate":
-                data = (state := zlib_ng.decompressobj(-15)).decompress(packed, _MAX_BLOCK_BYTES + 1)
+                data = (state := zlib_ng.decompressobj(-15)).decompress(
+                    packed, _MAX_BLOCK_BYTES + 1
+                )
                 _check_block(len(data))
                 whole = state.eof
             elif self._codec == "snappy":

@@ -52,7 +52,11 @@ def _walk(
     outer, branches = schema.types[number], schema.branches(number)
     if not branches and outer.kind == "null":
         return
-    if len(branches) != 1 or branches[0] in inside or schema.types[branches[0]].kind not in (*_DTYPES, "record"):
+    if (
+        len(branches) != 1
+        or branches[0] in inside
+        or schema.types[branches[0]].kind not in (*_DTYPES, "record")
+    ):
         raise ValueError(
             f"The Avro field {'.'.join(names)!r} is a list, a map, a union or a type that contains "
             "itself. Read such records with columnar.parse_avro."

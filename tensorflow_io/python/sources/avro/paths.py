@@ -113,7 +113,9 @@ class Paths:
         types = [self.schema.types[each] for each in path.types]
         items = [each.children[0] for each in types if each.kind in kinds]
         if not items:
-            raise ValueError(f"has brackets that need an {' or '.join(kinds)}, but {self._found(path)}")
+            raise ValueError(
+                f"has brackets that need an {' or '.join(kinds)}, but {self._found(path)}"
+            )
         return self._then(path, step, items)
 
     def _then(self, path: Path, step: Step, types: Sequence[int]) -> Path:

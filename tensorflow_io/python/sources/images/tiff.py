@@ -1,0 +1,127 @@
+"""TIFF pages: as stored through tifffile, and as RGBA through libtiff."""
+
+from __future__ import annotations
+
+import io
+import itertools
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tensorflow_io.python.extras import require
+from tensorflow_io.python.sources.images import directories
+from tensorflow_io.python.sources.images.headers import CUT_SHORT, check_pixels
+
+# TensorFlow's numbers.
+_DTYPES = {"f4": 1, "f8": 2, "i4": 3, "u1": 4, "i2": 5, "i1": 6, "c8": 8, "i8": 9, "u2": 17}
+_DTYPES |= {"c16": 18, "f2": 19, "u4": 22, "u8": 23}
+_PALETTE = 3
+
+
+def describe(file: Any) -> list[np.ndarray]:
+    """The height, width and channels of each page, and its dtype."""
+    pages = list(directories.pages(file))
+    if unknown := {page.dtype for page in pages} - set(_DTYPES):
+        raise ValueError(f"no tensor can hold its samples ({min(unknown)}).")
+    shapes = [(page.height, page.width, page.channels) for page in pages]
+    return [np.array(shapes, np.int64), np.array([_DTYPES[page.dtype] for page in pages], np.int64)]
+
+
+def rgba(data: bytes, index: int) -> np.ndarray:
+    page = _checked(data, index)
+    if page.dtype not in ("u1", "u2"):
+        raise ValueError(
+            f"it holds {np.dtype(page.dtype)}, which has no RGBA form. Use tfio.image.decode."
+        )
+    if page.dtype == "u2":
+        warnings.warn(
+            "A 16-bit TIFF was reduced to 8-bit RGBA. tfio.image.decode keeps every bit.",
+            stacklevel=1,
+        )
+    return require("imagecodecs", "image").tiff_decode(data, index, asrgb=True)
+
+
+def stored(data: bytes, index: int) -> np.ndarray:
+    _checked(data, index)
+    page = Page(io.BytesIO(data), index)
+    whole = 0, 0, page.height, page.width
+    segments = [data[start : start + size] for _, start, size in page.spans(*whole)]
+    return page.window(*whole, segments)
+
+
+def _checked(data: bytes, index: int) -> directories.Page:
+    page = directories.page(io.BytesIO(data), index)
+    check_pixels(page.height * page.width, page.channels)
+    check_pixels(page.tile_pixels or 1, page.channels)
+    if page.end > len(data):
+        raise ValueError(CUT_SHORT)
+    return page
+
+
+class Page:
+    """Decodes the tiles or strips of one page. It keeps no file open."""
+
+    def __init__(self, file: Any, index: int, level: int = 0) -> None:
+        directories.page(file, index)
+        file.seek(0)
+        require("imagecodecs", "image")
+        with require("tifffile", "image").TiffFile(file, _useframes=False) as whole:
+            page = whole.pages[index].aspage()
+            if not 0 <= level <= len(page.subifds or ()):
+                raise ValueError(f"page {index} has no level {level}.")
+            page = page.pages[level - 1] if level else page
+            self._decode, self._tables = page.decode, page.jpegtables
+            self._colors = page.colormap if page.photometric == _PALETTE else None
+        self._planes, depth, self.height, self.width, self._samples = page.shaped
+        if depth != 1 or page.dtype is None:
+            raise ValueError("it is a volume, or has samples that no tensor can hold.")
+        self._dtype = np.dtype(np.uint8 if page.dtype == bool else page.dtype)
+        rows = page.tilelength if page.is_tiled else page.rowsperstrip
+        self._step = rows, page.tilewidth if page.is_tiled else self.width
+        check_pixels(math.prod(self._step), self._samples)
+        self._grid = -(-self.height // rows), -(-self.width // self._step[1])
+        self._starts, self._sizes, self._blank = page.dataoffsets, page.databytecounts, page.nodata
+        if min(len(self._starts), len(self._sizes)) < self._planes * math.prod(self._grid):
+            raise ValueError(CUT_SHORT)
+
+    def spans(self, top: int, left: int, height: int, width: int) -> list[tuple[int, int, int]]:
+        """The number, start and size of each segment that a window touches."""
+        inside = 0 <= top < top + height <= self.height and 0 <= left < left + width <= self.width
+        if not inside:
+            raise ValueError(
+                f"a window of [{height}, {width}] at [{top}, {left}] is not inside its "
+                f"[{self.height}, {self.width}]."
+            )
+        check_pixels(height * width, self._planes * self._samples)
+        numbers = self._numbers(top, left, height, width)
+        return [(each, self._starts[each], self._sizes[each]) for each, *_ in numbers]
+
+    def window(self, top: int, left: int, height: int, width: int, segments: Any) -> np.ndarray:
+        image = np.empty((height, width, self._planes, self._samples), self._dtype)
+        numbers = self._numbers(top, left, height, width)
+        for (number, plane, y, x), data in zip(numbers, segments, strict=True):
+            rows = slice(max(y, top) - y, min(y + self._step[0], top + height) - y)
+            columns = slice(max(x, left) - x, min(x + self._step[1], left + width) - x)
+            target = image[max(y - top, 0) :, max(x - left, 0) :, plane]
+            target = target[: rows.stop - rows.start, : columns.stop - columns.start]
+            # A sparse file leaves out the tiles that hold nothing.
+            tile = self._decode(data or None, number, jpegtables=self._tables)[0]
+            if tile is not None and tile[0, rows, columns].shape != target.shape:
+                raise ValueError(CUT_SHORT)
+            target[...] = self._blank if tile is None else tile[0, rows, columns]
+        image = image.reshape(height, width, -1)
+        if self._colors is None:
+            return image
+        colors = self._colors >> 8 if self._colors.max() > 255 else self._colors
+        return colors.T.astype(np.uint8)[image[..., 0]]
+
+    def _numbers(self, top: int, left: int, height: int, width: int) -> Iterator[tuple[int, ...]]:
+        """Each segment's number and plane, and where it starts."""
+        rows = range(top // self._step[0], (top + height - 1) // self._step[0] + 1)
+        columns = range(left // self._step[1], (left + width - 1) // self._step[1] + 1)
+        for plane, row, column in itertools.product(range(self._planes), rows, columns):
+            number = (plane * self._grid[0] + row) * self._grid[1] + column
+            yield number, plane, row * self._step[0], column * self._step[1]
