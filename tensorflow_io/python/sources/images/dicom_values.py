@@ -15,9 +15,11 @@ from tensorflow_io.python.sources.images.errors import decoding
 
 # X-ray angiography and fluoroscopy. Their modality table undoes a logarithm, and is not for display.
 _SHOWN_AS_STORED = {f"1.2.840.10008.5.1.4.1.1.12.{number}" for number in (1, 2, 3)}
+_OVERLAYS = range(0x6000, 0x6020, 2)
 # Making an object of each other element would take as long as decoding the pixels.
 _IMAGE_TAGS = [
     0x00080016,
+    *(group << 16 | x for group in _OVERLAYS for x in (0x10, 0x11, 0x15, 0x40, 0x50, 0x51, 0x3000)),
     *(0x00280000 + each for each in (2, 4, 6, 8, 0x10, 0x11, 0x100, 0x101, 0x103, 0x1052, 0x1053)),
     *(0x00281000 + kind + color for kind in (0x100, 0x200, 0x220) for color in (1, 2, 3)),
     *(0x00283000, 0x20500020, 0x52009229, 0x52009230, 0x7FE00008, 0x7FE00009, 0x7FE00010),
@@ -113,6 +115,10 @@ def _display_values(dataset: Any, dtype: np.dtype, stretch: bool, lossy: bool) -
         depth = room
     first, last = ((1 << depth) - 1, 0) if inverse else (0, (1 << depth) - 1)
     shown = (first + (values - low) * ((last - first + 1) / (high - low + 1))).astype(np.uint64)
+    overlaid = _overlays(dataset, frames.shape)
+    if overlaid is not None:
+        shown, tabled = shown.take(frames, mode="wrap") if tabled else shown, False
+        shown[overlaid] = (1 << depth) - 1
     if dtype.kind == "f":
         shown = shown / ((1 << depth) - 1)
     elif stretch:
@@ -124,6 +130,26 @@ def _display_values(dataset: Any, dtype: np.dtype, stretch: bool, lossy: bool) -
         shown = shown.clip(0, np.iinfo(dtype).max)
     shown = shown.astype(dtype)
     return shown.take(frames, mode="wrap") if tabled else shown
+
+
+def _overlays(dataset: Any, shape: tuple[int, ...]) -> np.ndarray | None:
+    """The pixels under the annotations that are drawn over a grey image."""
+    groups = [group for group in _OVERLAYS if group << 16 | 0x3000 in dataset]
+    groups = [group for group in groups if dataset[group, 0x40].value == "G"]
+    if not groups or shape[3] != 1:
+        return None
+    covered = np.zeros(shape[:3], bool)
+    for group in groups:
+        rows, columns, count, first = (
+            int(dataset[group, tag].value or 1) if (group, tag) in dataset else 1
+            for tag in (0x10, 0x11, 0x15, 0x51)
+        )
+        bits = np.unpackbits(np.frombuffer(dataset[group, 0x3000].value, "u1"), bitorder="little")
+        planes = bits[: count * rows * columns].reshape(count, rows, columns)
+        origin = np.array([first, *dataset[group, 0x50].value]) - 1
+        places = np.argwhere(planes) + origin
+        covered[tuple(places[((places >= 0) & (places < shape[:3])).all(1)].T)] = True
+    return covered
 
 
 def _modality(dataset: Any, values: np.ndarray, low: int, high: int, bits: int) -> tuple[Any, ...]:

@@ -39,7 +39,7 @@ def volume(urls: Any, series: bytes, dtype: bytes) -> list[np.ndarray]:
     found: dict[str, None] = {}
     with contextlib.closing(storage.fetch_objects(storage.expand(urls))) as fetched:
         for url, contents in fetched:
-            data, shown = bytes(contents), storage.redact(getattr(url, "url", url))
+            data, shown = bytes(contents), storage.redact(url)
             if not dicom.is_dicom(data) and not shown.lower().endswith((".dcm", ".dicom", ".ima")):
                 continue
             with blaming(shown), decoding("DICOM file"):
