@@ -1,9 +1,9 @@
 """FASTQ files. See docs/records.md."""
 
 from tensorflow_io.python.ops.records.genome import (
+    phred_sequences_to_probability,
     read_fastq,
     sequences_to_onehot,
-    phred_sequences_to_probability,
 )
 
 __all__ = ["phred_sequences_to_probability", "read_fastq", "sequences_to_onehot"]

@@ -1,5 +1,6 @@
 """More image formats. See docs/images.md."""
 
+from tensorflow_io.python.ops.images.boxes import draw_bounding_boxes
 from tensorflow_io.python.ops.images.codecs import (
     decode_avif,
     decode_exr,
@@ -14,7 +15,6 @@ from tensorflow_io.python.ops.images.codecs import (
     decode_tiff_info,
     decode_yuy2,
 )
-from tensorflow_io.python.ops.images.boxes import draw_bounding_boxes
 
 __all__ = [
     "decode_avif",

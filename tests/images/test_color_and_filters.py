@@ -23,7 +23,7 @@ def assert_differentiable(function, values):
     step = np.zeros(values.shape)
     step[1, 5, 5, 1] = 1e-6
     ends = [tf.reduce_sum(tf.math.real(function(values + side * step)) ** 2) for side in (1, -1)]
-    assert gradient[1, 5, 5, 1] == pytest.approx((ends[0] - ends[1]) / 2e-6, 1e-2, 1e-3)
+    assert gradient[1, 5, 5, 1] == pytest.approx(float(ends[0] - ends[1]) / 2e-6, 1e-2, 1e-3)
 
 
 @pytest.mark.parametrize("space", ["hsv", "lab", "xyz", "ydbdr", "yiq", "ypbpr", "yuv"])

@@ -28,6 +28,14 @@ def test_rgba_of_every_kind_of_page(mode):
     np.testing.assert_array_equal(tfio.image.decode(file.getvalue()), stored)
 
 
+def test_jpeg_inside_tiff():
+    data = samples.tiff(
+        picture(), compression="jpeg", compressionargs={"level": 100}, tile=(16, 16)
+    )
+    want = Image.open(io.BytesIO(data)).convert("RGBA")
+    np.testing.assert_allclose(X.decode_tiff(data).numpy().astype(int), want, atol=3)
+
+
 def test_pages_that_rgba_cannot_hold():
     deep, real = picture(dtype=np.uint16), picture(8, 9, 1, np.float32)[..., 0]
     data = samples.tiff(deep, real)
@@ -40,8 +48,9 @@ def test_pages_that_rgba_cannot_hold():
         X.decode_tiff(data, 1)
 
 
-def test_damage_inside_a_tiff_is_refused():
-    data = samples.tiff(picture(), picture(), compression="zlib")
+@pytest.mark.parametrize("channels", [3, 4])
+def test_damage_inside_a_tiff_is_refused(channels):
+    data = samples.tiff(picture(channels=channels), picture(), compression="zlib")
     with tifffile.TiffFile(io.BytesIO(data)) as file:
         first, second = file.pages
         start, link = first.dataoffsets[0], first.offset + 2 + 12 * len(first.tags)

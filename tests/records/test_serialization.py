@@ -19,7 +19,7 @@ def test_a_document_and_a_batch():
     specs = {
         "z/~": Spec([], tf.uint64),
         "é": {"grid": Spec([2, None], tf.float32), "tags": Spec([None], tf.string)},
-        "pair": [Spec([], tf.bool), Spec([2], tf.int8)],
+        "pair": (Spec([], tf.bool), Spec([2], tf.int8)),
     }
     first = {
         "z/~": (1 << 64) - 1,

@@ -36,7 +36,8 @@ bool ParseReal(std::string_view text, double& value) {
     const bool down = negative();
     if (at == end) return false;
     int64_t power = 0;
-    while (at != end && IsDigit(*at)) power = std::min<int64_t>(power * 10 + *at++ - '0', 1LL << 40);
+    while (at != end && IsDigit(*at))
+      power = std::min<int64_t>(power * 10 + *at++ - '0', 1LL << 40);
     exponent += down ? -power : power;
   }
   if (at != end) return false;

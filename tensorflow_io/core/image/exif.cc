@@ -20,7 +20,8 @@ uint32_t Number(std::string_view data, size_t start, size_t size, bool little = 
 }
 
 // EXIF is a TIFF file: byte order, 42, and the offset of a list of 12-byte entries.
-// Cameras and editors leave it malformed in pictures that are whole, which then have no orientation.
+// Cameras and editors leave it malformed in pictures that are whole, which then have no
+// orientation.
 int64_t OrientationIn(std::string_view tiff) {
   if (tiff.size() < 8) return 0;
   const bool little = tiff[0] == 'I';

@@ -6,7 +6,8 @@
 namespace tfio::image {
 
 // PBM, PGM or PPM, in text or binary, as [height, width, 1 or 3]. Samples are as stored: uint16
-// if the header's maximum is over 255, and otherwise uint8. A bitmap has 0 for black, 255 for white.
+// if the header's maximum is over 255, and otherwise uint8. A bitmap has 0 for black, 255 for
+// white.
 Array DecodePnm(std::string_view contents, int64_t max_pixels);
 
 // Raw BT.601 frames in studio range, as uint8 RGB.

@@ -97,7 +97,8 @@ Array DecodePnm(std::string_view contents, int64_t max_pixels) {
     const auto next = [&](int64_t) { return tokens.Number(); };
     wide ? Fill<uint16_t>(image, maximum, next) : Fill<uint8_t>(image, maximum, next);
   } else if (wide) {
-    Fill<uint16_t>(image, maximum, [=](int64_t i) { return raster[2 * i] << 8 | raster[2 * i + 1]; });
+    Fill<uint16_t>(image, maximum,
+                   [=](int64_t i) { return raster[2 * i] << 8 | raster[2 * i + 1]; });
   } else if (maximum < 255) {
     Fill<uint8_t>(image, maximum, [=](int64_t i) { return raster[i]; });
   } else {

@@ -81,7 +81,7 @@ class Feature {
   void Put(const Node& node) {
     const bool put = node.kind == kInt || node.kind == kLong ? values_.PutInteger(node.integer)
                      : node.kind == kFloat || node.kind == kDouble ? values_.PutReal(node.real)
-                     : node.kind == kBoolean                       ? values_.PutBool(node.integer)
+                     : node.kind == kBoolean ? values_.PutBool(node.integer)
                                              : node.is_text() && values_.PutText(node.text());
     if (!put) {
       Fail("has a value that ", NameOf(values_.dtype()),

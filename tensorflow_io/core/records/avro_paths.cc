@@ -116,8 +116,8 @@ bool Picker::Matches(const Node* item, const Step& filter) const {
   const Node* right = operand(2);
   if (!right) return false;
   if (left->is_text() && right->is_text()) return left->text() == right->text();
-  const bool alike = left->kind == kBoolean ? right->kind == kBoolean
-                                            : IsInteger(*left) && IsInteger(*right);
+  const bool alike =
+      left->kind == kBoolean ? right->kind == kBoolean : IsInteger(*left) && IsInteger(*right);
   return alike && left->integer == right->integer;
 }
 

@@ -1,6 +1,7 @@
 // The first byte of the input chooses the format.
 
 #include "tensorflow_io/core/image/formats.h"
+#include "tensorflow_io/core/records/libsvm.h"
 #include "tools/fuzz/targets/fuzzer.h"
 
 void tfio::Parse(std::string_view data) {
@@ -18,6 +19,10 @@ void tfio::Parse(std::string_view data) {
       break;
     case 'Y':
       image::DecodeYuy2(data.substr(3), height, width);
+      break;
+    case 'L':
+      records::DecodeLibsvm({data.substr(3), "1"}, {1, 2}, 99, height % 2 ? TF_FLOAT : TF_INT32,
+                            width % 2 ? TF_DOUBLE : TF_INT64);
       break;
     default:
       image::DecodeObj(data);

@@ -1,4 +1,4 @@
-"""Avro and JSON records, and the image formats that are decoded natively."""
+"""Avro, JSON, LIBSVM and FASTQ records, and the image formats that are decoded natively."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ import io
 import json
 from collections.abc import Iterator
 
+from tensorflow_io.python.sources import fastq
 from tensorflow_io.python.sources.avro import plans, schemas
+from tensorflow_io.python.sources.avro.files import Container
 from tensorflow_io.python.sources.avro.plans import DENSE, INDEXED, LISTS, Feature
+from tensorflow_io.python.sources.files.inputs import Stream
 from tools.fuzz import Target
 
 
@@ -62,6 +65,7 @@ def _images() -> Iterator[bytes]:
     yield from (b"P5 2 1 65535\nabcd", b"P6 1 1 255\r\nabc")
     yield from (b"N\2\3" + bytes(10), b"Y\2\3" + bytes(16))
     yield b"# cube\nv 1 -2.5 3e2 1\r\nv 1 \\\n2 3\nf 1 2 3"
+    yield from (b"L01+1 qid:2 7:3 0:1e2 # c", b"L10-1.5 3:nan 4:-inf")
     tiff = b"II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0\0\0"
     yield b"\xff\xd8\xff\xe0\0\2\xff\xe1\0" + bytes([len(tiff) + 8]) + b"Exif\0\0" + tiff
 
@@ -75,9 +79,36 @@ def _plans() -> Iterator[bytes]:
     return (f"{json.dumps(_SCHEMA)}\n{feature.paths[0]}".encode() for feature in _FEATURES)
 
 
+def _container(data: bytes) -> None:
+    list(Container(Stream(io.BytesIO(data))).runs())
+
+
+def _containers() -> Iterator[bytes]:
+    import fastavro
+
+    for codec in ("null", "deflate", "snappy", "bzip2", "xz", "zstandard"):
+        fastavro.writer(file := io.BytesIO(), "long", range(9), codec, 4)
+        yield file.getvalue()
+
+
+def _fastq(data: bytes) -> None:
+    """Cutting the text anywhere must not change the reads."""
+    cut = len(data) // 2
+    sequences, qualities, _ = fastq.parse(data, True)
+    first, _, end = fastq.parse(data[:cut], False)
+    assert list(map(len, sequences)) == list(map(len, qualities))
+    assert b"\xef" in data or first + fastq.parse(data[end:], True)[0] == sequences
+
+
+def _reads() -> Iterator[bytes]:
+    yield from (b"@a\nAC\n+\n@I\n" * 3, b"\r\n@a\r\nA\r\nC\r\n+a\r\n+\r\nI\r\n@b\n\n+\n\n")
+
+
 TARGETS = [
+    Target("avro-containers", _containers, _container),
+    Target("fastq", _reads, _fastq),
     Target("avro-records", _avro, "avro.cc"),
     Target("avro-paths", _plans, _plan),
     Target("json-records", _json, "json.cc"),
-    Target("simple-images", _images, "images.cc"),
+    Target("simple-formats", _images, "images.cc"),
 ]

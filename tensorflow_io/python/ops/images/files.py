@@ -13,9 +13,9 @@ from tensorflow_io.python.ops.rows import TensorRows, is_symbolic, location, map
 from tensorflow_io.python.ops.tensors.column import ColumnIOTensor
 from tensorflow_io.python.ops.tensors.container import CollectionIOTensor, ContainerIOTensor
 from tensorflow_io.python.sources.errors import blaming
+from tensorflow_io.python.sources.files.inputs import InputFile
 from tensorflow_io.python.sources.images import codecs as decoders
 from tensorflow_io.python.sources.images import files, headers
-from tensorflow_io.python.sources.files.inputs import InputFile
 
 
 def read_tiff_window(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import re
-import struct
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -39,7 +38,7 @@ def read(data: bytes, pixels: bool, tags: Sequence[int] | None = None) -> Any:
     """A pydicom Dataset; given `tags`, of those elements only."""
     if not is_dicom(data):
         raise ValueError(f"it is not DICOM, but starts with {data[:12]!r}.")
-    _check_inflated(data)
+    check_inflated(data)
     pydicom, file = require("pydicom", "dicom"), io.BytesIO(data)
     dataset = pydicom.dcmread(file, stop_before_pixels=not pixels, force=True, specific_tags=tags)
     # pydicom takes the end of the file for the end of whatever it was reading or skipping.
@@ -51,25 +50,30 @@ def read(data: bytes, pixels: bool, tags: Sequence[int] | None = None) -> Any:
     return dataset
 
 
-def _check_inflated(data: bytes) -> None:
-    if (at := data.find(_DEFLATED, 0, 1 << 16)) < 0:
-        return
+def check_inflated(data: bytes) -> None:
+    """pydicom inflates a deflated file with no limit."""
     # Find the end of the meta group, whose elements are explicit and little-endian.
     at = 132 if data[128:132] == b"DICM" else 0
     while data[at : at + 2] == b"\2\0":
         long = data[at + 4 : at + 6] in (b"OB", b"UN", b"UR", b"OW", b"UT")
-        (size,) = struct.unpack_from("<8xI" if long else "<6xH", data, at)
+        size = int.from_bytes(data[at + 8 : at + 12] if long else data[at + 6 : at + 8], "little")
         at += size + (12 if long else 8)
+    if _DEFLATED not in data[:at]:
+        return
     state, rest, size = zlib.decompressobj(-zlib.MAX_WBITS), data[at:], 0
-    while _DEFLATED in data[:at] and rest and not state.eof:
-        check_size(size := size + len(state.decompress(rest, 1 << 24)), "The inflated DICOM file")
+    while rest and not state.eof:
+        try:
+            size += len(state.decompress(rest, 1 << 24))
+        except zlib.error:
+            raise ValueError(CUT_SHORT) from None
+        check_size(size, "The inflated DICOM file")
         rest = state.unconsumed_tail
 
 
 @registry.function("dicom.data")
 def texts(data: bytes, tags: Any) -> list[Strings]:
     wanted = np.asarray(tags, object)
-    paths = [_path(tag) for tag in wanted.ravel().tolist()]
+    paths = [path_of(tag) for tag in wanted.ravel().tolist()]
     firsts = [path[0] for path in paths]
     # The type of some elements depends on others: private ones on their creator, for one.
     simple = all(len(path) == 1 and not path[0] >> 16 & 1 for path in paths)
@@ -79,7 +83,7 @@ def texts(data: bytes, tags: Any) -> list[Strings]:
         return [Strings.of([_text_at(dataset, path) for path in paths], wanted.shape)]
 
 
-def _path(tag: int | bytes) -> list[int]:
+def path_of(tag: int | bytes) -> list[int]:
     """Tags, with the index of an item between each two."""
     if isinstance(tag, int):
         return [tag]

@@ -68,7 +68,7 @@ def _decompressed(
         raise ValueError(headers.CUT_SHORT)
     for frame, data in zip(frames, pieces, strict=False):
         if syntax == _RLE:
-            frame[...] = _rle(data, frame.shape, size)
+            frame[...] = rle(data, frame.shape, size)
             continue
         if (format := headers.format_of(data)) not in ("JPEG", "JPEG 2000"):
             raise ValueError(
@@ -98,17 +98,20 @@ def _picture(data: bytes, format: str, syntax: str, channels: int, is_ybr: bool)
     return codecs().jpeg8_decode(data, colorspace="YCbCr" if is_ycc else "RGB", outcolorspace="RGB")
 
 
-def _rle(data: bytes, shape: tuple[int, ...], size: int) -> np.ndarray:
+def rle(data: bytes, shape: tuple[int, ...], size: int) -> np.ndarray:
     """One PackBits segment for each byte of each sample, the most significant first."""
-    count, *starts = struct.unpack_from("<16I", data)
-    if count != shape[2] * size:
+    count, *starts = struct.unpack("<16I", data[:64].ljust(64, b"\0"))
+    if count != shape[2] * size or count > len(starts):
         raise ValueError(headers.CUT_SHORT)
     pixels, ends = shape[0] * shape[1], [*starts[1:count], len(data)]
     planes = np.empty((*shape, size), np.uint8)
     for number, (start, end) in enumerate(zip(starts[:count], ends, strict=True)):
         # A segment is padded to an even length, which can add a byte.
         room = bytearray(pixels + 128)
-        plane = codecs().packbits_decode(data[start:end], out=room)
+        try:
+            plane = codecs().packbits_decode(data[start:end], out=room)
+        except RuntimeError:
+            raise ValueError(headers.CUT_SHORT) from None
         if len(plane) < pixels:
             raise ValueError(headers.CUT_SHORT)
         planes[..., number // size, size - 1 - number % size] = np.frombuffer(

@@ -16,9 +16,13 @@ from typing import Any
 from tensorflow_io.python.sources.images.headers import CUT_SHORT
 
 _WIDTH, _HEIGHT, _BITS, _SAMPLES, _SAMPLE_FORMAT = 256, 257, 258, 277, 339
+_COMPRESSION, _PHOTOMETRIC, _ORIENTATION, _PLANAR = 259, 262, 274, 284
 _STRIP_STARTS, _STRIP_SIZES = 273, 279
 _TILE_WIDTH, _TILE_HEIGHT, _TILE_STARTS, _TILE_SIZES = 322, 323, 324, 325
 _INTEGERS = {1: "B", 3: "H", 4: "I", 8: "H", 9: "I", 16: "Q", 17: "Q"}
+_JPEG = 7
+# Photometric interpretations, with their channels.
+_GREY, _RGB, _YCBCR = (1, 1), (2, 3), (6, 3)
 _KINDS = {1: "u", 2: "i", 3: "f", 4: "u", 6: "c"}
 
 
@@ -32,6 +36,9 @@ class Page:
     tile_pixels: int
     #: Where its last strip or tile ends.
     end: int
+    #: Whether it is 8-bit grey or RGB, upright and with each pixel's samples together.
+    is_plain: bool
+    is_jpeg: bool
 
 
 def pages(file: Any) -> Iterator[Page]:
@@ -89,6 +96,9 @@ class _Reader:
         height, width, channels = values(_HEIGHT)[0], values(_WIDTH)[0], values(_SAMPLES, 1)[0]
         if max(height, width, channels) >> 32 or not 0 < bits <= 128:
             raise ValueError(CUT_SHORT)
+        is_jpeg, color = values(_COMPRESSION)[0] == _JPEG, (values(_PHOTOMETRIC)[0], channels)
+        is_plain = color in (_GREY, _RGB) or (is_jpeg and color == _YCBCR)
+        is_plain &= (bits, values(_ORIENTATION, 1)[0], values(_PLANAR, 1)[0]) == (8, 1, 1)
         return Page(
             height,
             width,
@@ -96,6 +106,8 @@ class _Reader:
             f"{kind}{1 << ((bits - 1) // 8).bit_length()}",
             values(_TILE_WIDTH)[0] * values(_TILE_HEIGHT)[0],
             max(map(operator.add, starts, sizes)),
+            is_plain,
+            is_jpeg,
         )
 
     def _numbers(self, at: int, code: str, count: int = 1) -> tuple[int, ...]:

@@ -17,5 +17,5 @@ def decoding(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         known = type(error) is ValueError and str(error).endswith(".")
-        reason = error if known else f"{CUT_SHORT} ({type(error).__name__}: {str(error):.300})"
+        reason = error if known else f"{CUT_SHORT} ({type(error).__name__}: {error!s:.300})"
         raise ValueError(f"Cannot decode the {what}: {reason}") from error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import itertools
 import math
@@ -41,7 +42,25 @@ def rgba(data: bytes, index: int) -> np.ndarray:
             "A 16-bit TIFF was reduced to 8-bit RGBA. tfio.image.decode keeps every bit.",
             stacklevel=1,
         )
-    return require("imagecodecs", "image").tiff_decode(data, index, asrgb=True)
+    libtiff = require("imagecodecs", "image").tiff_decode
+    if page.is_plain:
+        return _opaque(stored(data, index) if page.is_jpeg else libtiff(data, index))
+    # libtiff's RGBA reader knows every colour model, but carries on past a damaged strip.
+    with contextlib.suppress(NotImplementedError):
+        stored(data, index)
+    return libtiff(data, index, asrgb=True)
+
+
+def _opaque(image: np.ndarray) -> np.ndarray:
+    """Grey or RGB as RGBA. A word for each pixel is several times as fast as three bytes."""
+    words = np.empty(image.shape[0] * image.shape[1], "<u4")
+    if image.size == words.size:
+        np.multiply(image.ravel(), np.uint32(0x010101), out=words, dtype=np.uint32)
+    else:
+        words[:-1] = np.ndarray(words.size - 1, "<u4", image, strides=(3,))
+        words[-1] = int.from_bytes(image[-1, -1].tobytes(), "little")
+    words |= 0xFF000000
+    return words.view(np.uint8).reshape(*image.shape[:2], 4)
 
 
 def stored(data: bytes, index: int) -> np.ndarray:
