@@ -133,7 +133,7 @@ def test_reader_schemas(tmp_path):
 
 def test_many_files(tmp_path):
     paths = [str(tmp_path / f"{number}.avro") for number in range(2)]
-    schema = [write(path, ROW, ROWS[i::2]) for i, path in enumerate(paths)][0]
+    schema, _ = (write(path, ROW, ROWS[i::2]) for i, path in enumerate(paths))
     for names in (paths, tf.constant(paths), tf.data.Dataset.from_tensor_slices(paths)):
         for reads, want in ((None, ROWS[::2] + ROWS[1::2]), (2, ROWS)):
             dataset = columnar.AvroRecordDataset(names, None, reads, reads)

@@ -71,12 +71,12 @@ def _images() -> Iterator[bytes]:
 
 
 def _plan(data: bytes) -> None:
-    schema, _, path = data.decode(errors="replace").partition("\n")
-    plans.for_features(schema, [Feature("x", LISTS, "string", [-1], [path])])
+    schema, dtype, path = data.decode(errors="replace").split("\n", 2)
+    plans.for_features(schema, [Feature("x", LISTS, dtype, [-1, -1], [path])])
 
 
 def _plans() -> Iterator[bytes]:
-    return (f"{json.dumps(_SCHEMA)}\n{feature.paths[0]}".encode() for feature in _FEATURES)
+    return (f"{json.dumps(_SCHEMA)}\n{x.dtype}\n{x.paths[0]}".encode() for x in _FEATURES)
 
 
 def _container(data: bytes) -> None:

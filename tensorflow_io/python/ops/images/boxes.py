@@ -7,6 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops import bridge
+from tensorflow_io.python.sources.images import captions  # noqa: F401  (registers a function)
 
 # Those of tf.image.draw_bounding_boxes.
 _COLORS = [
@@ -18,7 +19,7 @@ _COLORS = [
 def draw_bounding_boxes(
     images: Any, boxes: Any, texts: Any = None, colors: Any = None, name: str | None = None
 ) -> tf.Tensor:
-    """As `tf.image.draw_bounding_boxes`, with one of `texts` inside each box's lower left corner."""
+    """As `tf.image.draw_bounding_boxes`, with one of `texts` in each box's lower left corner."""
     images, boxes = tf.convert_to_tensor(images), tf.convert_to_tensor(boxes, tf.float32)
     colors = tf.convert_to_tensor([] if colors is None else colors, tf.float32)
     colors = tf.constant(_COLORS, tf.float32) if colors.shape.num_elements() == 0 else colors

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops import bridge
 from tensorflow_io.python.ops.images.codecs import integers, scalar
 from tensorflow_io.python.ops.rows import location, map_concealed
+from tensorflow_io.python.sources.images import dicom_volume  # noqa: F401  (registers functions)
 
 
 class Volume(NamedTuple):

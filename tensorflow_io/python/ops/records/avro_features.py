@@ -66,7 +66,7 @@ def parse(records: Any, schema: Any, features: Sequence[Feature], name: str | No
         (plan,) = bridge.call("avro.plan", [schema, plans.as_json(features)], text)
     else:
         plan = plans.for_features(schema_text(schema), features)
-    dtypes = []
+    dtypes: list[Any] = []
     for each in features:
         dtypes += [each.dtype] if each.layout == DENSE else [tf.int64, each.dtype, tf.int64]
     outputs = iter(library.ops.io_parse_avro(records, plan, dtypes=dtypes, name=name))

@@ -90,7 +90,7 @@ def decode_libsvm(
 
 
 class TextOutputSequence:
-    """Adds items to a file, one a line, in the order of their indices whatever order they come in."""
+    """Adds items to a file, one a line, by their indices, whatever order they come in."""
 
     def __init__(self, filenames: Any) -> None:
         urls = location(filenames)

@@ -79,7 +79,7 @@ def _find(urls: str | Sequence[str]) -> list[InputFile]:
 
 
 class Container:
-    """`Obj\\1`, a map of metadata and a marker; then blocks of a count, a size, data, the marker."""
+    """`Obj\\1`, metadata and a marker; then blocks of a count, a size, data, the marker."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream

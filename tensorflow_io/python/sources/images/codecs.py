@@ -191,7 +191,7 @@ def _pillow(name: str) -> Callable[[bytes, int], np.ndarray]:
     return decoder
 
 
-_DECODERS: dict[str | None, Callable[[bytes, int], np.ndarray]] = {
+_DECODERS: dict[str, Callable[[bytes, int], np.ndarray]] = {
     "AVIF": _avif,
     "BMP": _pillow("Bmp"),
     "EXR": _exr,

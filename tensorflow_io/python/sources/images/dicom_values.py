@@ -13,7 +13,7 @@ from tensorflow_io.python.sources.images import dicom
 from tensorflow_io.python.sources.images.dicom_frames import frames_of
 from tensorflow_io.python.sources.images.errors import decoding
 
-# X-ray angiography and fluoroscopy. Their modality table undoes a logarithm, and is not for display.
+# X-ray angiography and fluoroscopy. Their modality table undoes a logarithm, so is not shown.
 _SHOWN_AS_STORED = {f"1.2.840.10008.5.1.4.1.1.12.{number}" for number in (1, 2, 3)}
 _OVERLAYS = range(0x6000, 0x6020, 2)
 # Making an object of each other element would take as long as decoding the pixels.
@@ -114,7 +114,9 @@ def _display_values(dataset: Any, dtype: np.dtype, stretch: bool, lossy: bool) -
         # Only the rescaling made it wider, so no value is lost.
         depth = room
     first, last = ((1 << depth) - 1, 0) if inverse else (0, (1 << depth) - 1)
-    shown = (first + (values - low) * ((last - first + 1) / (high - low + 1))).astype(np.uint64)
+    shown: Any = (first + (values - low) * ((last - first + 1) / (high - low + 1))).astype(
+        np.uint64
+    )
     overlaid = _overlays(dataset, frames.shape)
     if overlaid is not None:
         shown, tabled = shown.take(frames, mode="wrap") if tabled else shown, False

@@ -65,7 +65,7 @@ class _Reader:
 
     def directories(self) -> Iterator[bytes]:
         count_bytes, entry_bytes = (8, 20) if self._big else (2, 12)
-        seen = set()
+        seen: set[int] = set()
         (at,) = self._numbers(8 if self._big else 4, self._offset)
         while at or not seen:
             if not at or at in seen:

@@ -80,7 +80,7 @@ def read_window(
             ranges.preload([span for span in spans if span[1]])
         segments = [bytes(ranges.at(*span)) if span[1] else b"" for span in spans]
         with decoding("TIFF image"):
-            return [codecs.of_dtype(page.window(*window, segments), dtype.decode())]
+            return [codecs.of_dtype(page.window(segments, *window), dtype.decode())]
 
 
 # The list of a slide's tiles takes far longer to read than one window does.

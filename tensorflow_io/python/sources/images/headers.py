@@ -33,8 +33,9 @@ _EXR_DTYPES = ("uint32", "float16", "float32")
 _EXR_DEEP, _EXR_MULTIPART = 0x800, 0x1000
 
 
-def format_of(data: bytes) -> str | None:
-    return next((name for name, magic in _PATTERNS.items() if magic.match(data)), None)
+def format_of(data: bytes) -> str:
+    """Empty for one that we do not know."""
+    return next((name for name, magic in _PATTERNS.items() if magic.match(data)), "")
 
 
 def max_pixels() -> int:
@@ -177,7 +178,8 @@ class ExrPart:
 
 def exr_parts(data: bytes) -> list[ExrPart]:
     """A header is a run of (name, type, size, value), ended by an empty name. So is the list."""
-    parts, at = [], 8
+    parts: list[ExrPart] = []
+    at = 8
     with _parsing():
         (flags,) = struct.unpack_from("<I", data, 4)
         while not parts or (flags & _EXR_MULTIPART and data[at]):

@@ -68,7 +68,7 @@ def stored(data: bytes, index: int) -> np.ndarray:
     page = Page(io.BytesIO(data), index)
     whole = 0, 0, page.height, page.width
     segments = [data[start : start + size] for _, start, size in page.spans(*whole)]
-    return page.window(*whole, segments)
+    return page.window(segments, *whole)
 
 
 def _checked(data: bytes, index: int) -> directories.Page:
@@ -118,7 +118,7 @@ class Page:
         numbers = self._numbers(top, left, height, width)
         return [(each, self._starts[each], self._sizes[each]) for each, *_ in numbers]
 
-    def window(self, top: int, left: int, height: int, width: int, segments: Any) -> np.ndarray:
+    def window(self, segments: Any, top: int, left: int, height: int, width: int) -> np.ndarray:
         image = np.empty((height, width, self._planes, self._samples), self._dtype)
         numbers = self._numbers(top, left, height, width)
         for (number, plane, y, x), data in zip(numbers, segments, strict=True):
