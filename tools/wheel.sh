@@ -15,7 +15,8 @@ sed -i 's/%{!static:-rpath [^}]*}//' .cache/manylinux/lib/gcc/*/*/specs
 echo '{ global: tfio_*; TF_Init*; local: *; };' >"$work/exports"
 CXX=$root/.cache/manylinux/bin/$machine-conda-linux-gnu-g++ \
   LDFLAGS="-s -static-libstdc++ -Wl,--gc-sections,--version-script=$work/exports" \
-  uv build --quiet --python .cache/auditwheel/bin/python --out-dir "$work"
+  uv build --python .cache/auditwheel/bin/python --out-dir "$work" >"$work/log" 2>&1 ||
+  { cat "$work/log" >&2 && exit 1; }
 
 rm -rf dist
 PATH=$root/.cache/auditwheel/bin:$PATH auditwheel repair --plat "manylinux_2_17_$machine" \
