@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 
+from tools.servers import databases
 from tools.servers.install import home, is_installed, pubsub_emulator
 
 _START_SECONDS = 240
@@ -41,7 +42,8 @@ class Server:
 
     @property
     def url(self) -> str:
-        scheme = {"hdfs": "hdfs", "pulsar-lite": "pulsar"}.get(self.name, "http")
+        own = self.name in ("hdfs", "mongodb", "postgresql")
+        scheme = self.name if own else {"pulsar-lite": "pulsar"}.get(self.name, "http")
         return f"{scheme}://{self.address}"
 
     def log(self) -> str:
@@ -79,10 +81,10 @@ class Server:
 
         self.wait(answers)
 
-    def wait_for_port(self) -> None:
+    def wait_for_port(self, port: int | None = None) -> None:
         def accepts() -> bool:
             with socket.socket() as link:
-                return link.connect_ex(("127.0.0.1", self.port)) == 0
+                return link.connect_ex(("127.0.0.1", port or self.port)) == 0
 
         self.wait(accepts)
 
@@ -278,4 +280,5 @@ _STARTERS = {
     "kinesalite": _kinesalite,
     "pubsub": _pubsub,
     "pulsar-lite": _pulsar_lite,
+    **databases.STARTERS,
 }

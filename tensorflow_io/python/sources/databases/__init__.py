@@ -1,0 +1,1 @@
+"""Databases. `base` holds the paging, retries and resuming that they share."""
