@@ -32,12 +32,21 @@ def address(value: Any, what: str = "endpoint") -> Any:
         return value
     if not isinstance(value, str):
         raise TypeError(f"The {what} must be text, not a {type(value).__name__}.")
-    return locations.handle_for(value, secrets.public(value)) if secrets.passwords(value) else value
+    if secrets.passwords(value):
+        return locations.handle_for(value, secrets.public(value))
+    # A URL with a user or options would pass for a secret, which no worker could then open. The
+    # space, which sources strip, tells `locations.conceal` that this one has been checked.
+    return value if value.startswith("http") else f" {value}"
 
 
 def hidden(value: Any, public: str) -> str | None:
     """A handle for JSON data that may hold a secret."""
     return locations.handle_for(json.dumps(value), public) if value else None
+
+
+def shared(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Like the other factories, these drop a keyword that they do not know."""
+    return {k: v for k, v in keywords.items() if k in ("label", "dtypes", "fill", "nulls")}
 
 
 def open_database(

@@ -14,6 +14,9 @@ import abc
 import base64
 import bisect
 import functools
+import hashlib
+import itertools
+import json
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
@@ -33,6 +36,7 @@ Pages = Generator[Page, None, None]
 Kind = TypeVar("Kind", bound="type[Database]")
 
 MAX_PARTS = 10_000
+_FORMAT = "tfio-database/1"
 _PARTS_AHEAD = 4
 # How long an unused cursor stays open. One with no position is costly to replace.
 _IDLE_SECONDS = 60
@@ -52,16 +56,22 @@ class Database(Source):
             and parts even if the data has grown since.
     """
 
-    #: Whether pages come with positions. See Note [Two kinds of order].
-    positioned = True
+    way_to_order = "Pass key= with the name of a unique column."
 
     def __init__(self, name: str, table: Mapping[str, Any], found: Any = None) -> None:
         self.name, self.options = name, table
+        #: JSON data that `survey` leaves for `pages`.
+        self.notes: dict[str, Any] = {}
         if found is None:
             with blaming(name):
                 schema, parts = with_retries(self.survey)
-            found = {"schema": encode_schema(schema), "parts": parts}
-        self.found, self.parts = found, found["parts"]
+            found = {"format": _FORMAT, "schema": encode_schema(schema), "parts": parts}
+            found = json.loads(json.dumps(found | {"notes": self.notes}))
+        if found.get("format") != _FORMAT:
+            raise ValueError(f"{name}: a later tensorflow-io saved this dataset. Upgrade.")
+        self.found, self.parts, self.notes = found, found["parts"], found["notes"]
+        # Parts meet elsewhere once the data has grown, and a saved row id then means another row.
+        self.division = hashlib.sha256(json.dumps(self.parts).encode()).hexdigest()[:16]
         self.schema = decode_schema(found["schema"])
         self._table = ArrowTable(name, self.schema, **table)
         self.fields, self.paths = self._table.fields, self._table.paths
@@ -73,7 +83,13 @@ class Database(Source):
         # For each part, the rows at which a page has begun, and the position before each.
         self._starts: list[list[int]] = [[0] for _ in self.parts]
         self._positions: list[dict[int, Any]] = [{0: None} for _ in self.parts]
-        self._spool = None if self.positioned else Spool(name, len(self.parts), self._whole_pass)
+        self._spool = None
+        if not self.has_order():
+            self._spool = Spool(name, len(self.parts), self._whole_pass)
+            self.unresumable = (
+                "The server may return these rows in another order each time, so only the dataset "
+                f"that saved a position can restore it. {self.way_to_order}"
+            )
 
     @abc.abstractmethod
     def survey(self) -> tuple[Any, list[Any]]:
@@ -86,11 +102,15 @@ class Database(Source):
         Raises `Transient` where another try may succeed. Closing the generator frees the server.
         """
 
+    def has_order(self) -> bool:
+        """Whether pages come with positions. See Note [Two kinds of order]."""
+        return True
+
     def seek(self, part: int, row: int) -> int:
         with self._lock:
             starts = self._spool.starts(part) if self._spool else self._starts[part]
-            if row > starts[-1] and self.unresumable:
-                raise ValueError(f"it cannot resume at row {row}: {self.unresumable}")
+            if self._spool and row > starts[-1]:
+                raise ValueError(f"it cannot resume at row {row}. {self.unresumable}")
             return starts[bisect.bisect_right(starts, row) - 1]
 
     def read(self, part: int, start: int) -> Iterator[Block]:
@@ -98,7 +118,7 @@ class Database(Source):
             yield from self._spool.read(part, start)
             return
         blocks = functools.partial(self._blocks, part)
-        with Pass(blocks, self.position_at(part, start), _IDLE_SECONDS) as reading:
+        with Pass(blocks, self._positions[part][start], _IDLE_SECONDS) as reading:
             while (block := reading.next()) is not None:
                 start += len(block[0])
                 with self._lock:
@@ -106,10 +126,6 @@ class Database(Source):
                         bisect.insort(self._starts[part], start)
                     self._positions[part][start] = reading.position
                 yield block
-
-    def position_at(self, part: int, row: int) -> Any:
-        """The position before a row that `seek` gave."""
-        return self._positions[part][row]
 
     def _blocks(self, part: int, after: Any) -> Generator[tuple[Block, Any], None, None]:
         pages = self.pages(self.parts[part], after)
@@ -166,7 +182,7 @@ def ranges_between(cuts: Sequence[Any]) -> list[list[Any]]:
 
 def check_keys(key: str, values: Sequence[Any], previous: Any) -> None:
     """Going on "after" a key would lose the rows that share it, or that have none."""
-    if None in values or values[0] == previous or len(set(values)) < len(values):
+    if None in values or any(a == b for a, b in itertools.pairwise([previous, *values])):
         raise bad_key(key)
 
 

@@ -7,7 +7,7 @@ import urllib.parse
 
 _URL = re.compile(r"(?P<scheme>[\w+]+://)(?:(?P<login>.*)@)?(?P<rest>[^@]*)", re.DOTALL)
 _SETTING = re.compile(r"(\w+)\s*=\s*('(?:\\.|[^'\\])*'|(?:\\.|\S)*)")
-_SECRET_NAME = re.compile(r"password|secret|token|properties|_key$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"password|secret|token|properties|_?key$", re.IGNORECASE)
 
 
 def public(address: str) -> str:
@@ -26,6 +26,8 @@ def public(address: str) -> str:
 
 
 def passwords(address: str) -> list[str]:
+    if address.startswith("sqlite:"):
+        return []
     url = _URL.fullmatch(address)
     if url:
         found = [(url["login"] or "").partition(":")[2]]

@@ -85,13 +85,10 @@ class SqlSource(base.Database):
         self._dialect, self._query = dialect, _ENDING.sub("", query)
         self._parameters = values.decode(parameters) or []
         self._filter, self._key, self._count = filter, key, parts
-        self.positioned = key is not None
-        if key is None:
-            self.unresumable = (
-                "the database may return a query's rows in another order each time. Pass key= with "
-                "the name of a unique column."
-            )
         super().__init__(dialect.name, table, found)
+
+    def has_order(self) -> bool:
+        return self._key is not None
 
     def survey(self) -> tuple[Any, list[Any]]:
         pa = pyarrow()
@@ -100,6 +97,8 @@ class SqlSource(base.Database):
         self._select([], None, Statement(self._parameters, self._dialect.mark))
         if self._key is not None and pa.types.is_nested(self._field(self._key).type):
             raise ValueError(f"key={self._key!r} is a list. Name a column of single values.")
+        if not isinstance(self._key, str | None):
+            raise ValueError(f"key= is the name of one column, not {self._key!r:.80}.")
         cuts = self._cuts() if self._count > 1 else []
         return self.schema, base.ranges_between(values.encode(cuts))
 
@@ -127,8 +126,6 @@ class SqlSource(base.Database):
 
     def _field(self, name: str | int) -> Any:
         leaves = [Leaf((each,), "null") for each in self.schema.names]
-        if isinstance(name, str) and name not in self.schema.names:
-            name = name.partition(".")[0] if name.partition(".")[0] in self.schema.names else name
         return self.schema.field(named(leaves, name)[0][1].path[0])
 
     def _select(self, outputs: Sequence[str], bounds: Any, statement: Statement) -> str:
@@ -201,5 +198,6 @@ class Sql(SqlSource):
     def __init__(self, endpoint: str, **arguments: Any) -> None:
         from tensorflow_io.python.sources.databases import postgresql, sqlite
 
+        endpoint = endpoint.strip()
         embedded = endpoint.startswith("sqlite:")
         super().__init__((sqlite.Sqlite if embedded else postgresql.Postgresql)(endpoint), **arguments)

@@ -31,12 +31,12 @@ def absolute(endpoint: str) -> str:
         return endpoint
     if not os.path.exists(path) and os.path.isfile(f"/{path}"):
         path = f"/{path}"
-    return PREFIX + locations.normalize(path)
+    return PREFIX + locations.conceal(locations.normalize(path))
 
 
 class Sqlite(Dialect):
     def __init__(self, endpoint: str) -> None:
-        self._path = endpoint.removeprefix(PREFIX)
+        self._path = locations.reveal(endpoint.removeprefix(PREFIX))
         self.name = PREFIX + storage.redact(self._path)
 
     def describe(self, query: str, parameters: Any, table: Mapping[str, Any]) -> list[Any]:

@@ -27,6 +27,7 @@ _KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 
 
 def encode(value: Any) -> Any:
+    value = value.numpy() if hasattr(value, "numpy") else value
     if isinstance(value, np.ndarray | np.generic):
         value = (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
     if value is None or isinstance(value, str | int | float):
