@@ -87,7 +87,9 @@ def bigtable_emulator() -> pathlib.Path | None:
     """Google ships it only as a part of the Cloud SDK."""
     gcloud = shutil.which("gcloud")
     program = "platform/bigtable-emulator/cbtemulator"
-    return max(pathlib.Path(gcloud).resolve().parents[1].glob(program) if gcloud else (), default=None)
+    return max(
+        pathlib.Path(gcloud).resolve().parents[1].glob(program) if gcloud else (), default=None
+    )
 
 
 def _bigtable(folder: pathlib.Path) -> None:

@@ -44,6 +44,15 @@ def hidden(value: Any, public: str) -> str | None:
     return locations.handle_for(json.dumps(value), public) if value else None
 
 
+def hidden_headers(headers: Any) -> str | None:
+    pairs = headers.items() if isinstance(headers, Mapping) else ()
+    if not isinstance(headers, Mapping | None) or not all(
+        isinstance(x, str) for p in pairs for x in p
+    ):
+        raise ValueError("headers= is a dict from names to text.")
+    return hidden(dict(pairs), "A header")
+
+
 def shared(keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Like the other factories, these drop a keyword that they do not know."""
     return {k: v for k, v in keywords.items() if k in ("label", "dtypes", "fill", "nulls")}
@@ -104,7 +113,9 @@ def as_dicts(
         chosen |= {name: spec for name, spec in labels.items() if name not in chosen}
     table = open_database(source, arguments, chosen, **keywords)
     if missing := labels.keys() - {path[0] for path in table.paths}:
-        raise ValueError(f"{table.rows.name}: there is no column {missing.pop()!r} to be the label.")
+        raise ValueError(
+            f"{table.rows.name}: there is no column {missing.pop()!r} to be the label."
+        )
 
     def split(parts: list[Any]) -> tuple[Any, Any]:
         features = table.as_dict(parts)

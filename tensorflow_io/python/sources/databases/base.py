@@ -39,7 +39,7 @@ MAX_PARTS = 10_000
 _FORMAT = "tfio-database/1"
 _PARTS_AHEAD = 4
 # How long an unused cursor stays open. One with no position is costly to replace.
-_IDLE_SECONDS = 60
+IDLE_SECONDS = 60
 IDLE_SECONDS_WITHOUT_ORDER = 30 * 60
 
 _kinds: dict[str, type[Database]] = {}
@@ -118,7 +118,7 @@ class Database(Source):
             yield from self._spool.read(part, start)
             return
         blocks = functools.partial(self._blocks, part)
-        with Pass(blocks, self._positions[part][start], _IDLE_SECONDS) as reading:
+        with Pass(blocks, self._positions[part][start], IDLE_SECONDS) as reading:
             while (block := reading.next()) is not None:
                 start += len(block[0])
                 with self._lock:

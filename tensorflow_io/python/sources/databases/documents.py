@@ -59,7 +59,9 @@ def infer(documents: Sequence[Any], table: Mapping[str, Any], hints: Any = None)
     tree = _tree(documents, ())
     tree = tree if isinstance(tree, dict) else {}
     for path, kind in (hints or {}).items():
-        _retype(tree, path, kind, only=(pa.null(), pa.int64()) if kind == pa.float64() else (pa.null(),))
+        _retype(
+            tree, path, kind, only=(pa.null(), pa.int64()) if kind == pa.float64() else (pa.null(),)
+        )
     for name, dtype in (table.get("dtypes") or {}).items():
         # Narrower types are left to the table's casts, which check each value.
         family = "text" if dtype == "string" else np.dtype(dtype).kind
@@ -67,7 +69,13 @@ def infer(documents: Sequence[Any], table: Mapping[str, Any], hints: Any = None)
         path = (name,) if name in tree else tuple(name.split("."))
         numbers = (pa.null(), pa.int64()) if family == "f" else (pa.null(),)
         levels = len((table.get("shapes") or {}).get(name, ()))
-        _retype(tree, path, wide.get(family, pa.float64()), None if family == "text" else numbers, levels)
+        _retype(
+            tree,
+            path,
+            wide.get(family, pa.float64()),
+            None if family == "text" else numbers,
+            levels,
+        )
     if (columns := table.get("columns")) and all(isinstance(name, str) for name in columns):
         tree = _pruned(tree, columns) or tree
     if not tree:
@@ -82,7 +90,9 @@ def _tree(values: Sequence[Any], path: Path) -> Any:
     """A dict for a struct, a list of one for a list, and otherwise an Arrow type."""
     pa, families = pyarrow(), _families(set(map(type, values)))
     if len(path) < MAX_DEPTH and "list" in families:
-        items = [x for value in values for x in (value if isinstance(value, list | tuple) else [value])]
+        items = [
+            x for value in values for x in (value if isinstance(value, list | tuple) else [value])
+        ]
         return [_tree(items, (*path, ""))]
     if len(path) < MAX_DEPTH and families == {"struct"}:
         present = [value for value in values if value]
@@ -152,7 +162,9 @@ def _arrow_type(tree: Any) -> Any:
 class Converter:
     """Gives documents the schema's types. A value that would be changed by that is an error."""
 
-    def __init__(self, name: str, schema: Any, as_text: AsText = json_text, warn: bool = False) -> None:
+    def __init__(
+        self, name: str, schema: Any, as_text: AsText = json_text, warn: bool = False
+    ) -> None:
         self._name, self._schema, self._as_text, self._warn = name, schema, as_text, warn
 
     def batch(self, documents: Sequence[Any]) -> Any:
@@ -196,7 +208,9 @@ class Converter:
                 offsets = pa.array(splits_of([*map(len, values)]))
                 return pa.LargeListArray.from_arrays(offsets, items, mask=mask)
             if families <= {"struct"}:
-                arrays = self._fields(values if mask is None else [x or {} for x in values], kind, path)
+                arrays = self._fields(
+                    values if mask is None else [x or {} for x in values], kind, path
+                )
                 return pa.StructArray.from_arrays(arrays, fields=list(kind), mask=mask)
         elif kind in (pa.large_string(), pa.large_binary()):
             return self._text(values, kind, families)
@@ -218,7 +232,9 @@ class Converter:
             array = pa.array(values, pa.large_binary())
         except UnicodeError:
             # JSON can spell half of a surrogate pair, which UTF-8 cannot.
-            values = [x.encode(errors="backslashreplace") if isinstance(x, str) else x for x in values]
+            values = [
+                x.encode(errors="backslashreplace") if isinstance(x, str) else x for x in values
+            ]
             array = pa.array(values, pa.large_binary())
         return array.view(kind)
 
@@ -235,7 +251,9 @@ class Converter:
         )
 
 
-def in_pages(rows: Iterable[Any], convert: Callable[[list[Any]], Any]) -> Iterator[tuple[Any, list[Any]]]:
+def in_pages(
+    rows: Iterable[Any], convert: Callable[[list[Any]], Any]
+) -> Iterator[tuple[Any, list[Any]]]:
     """Each Arrow batch with its rows. The batches grow to about a block, since row sizes vary."""
     rows, size = iter(rows), _FIRST_PAGE_ROWS
     while page := list(itertools.islice(rows, size)):
@@ -247,3 +265,10 @@ def in_pages(rows: Iterable[Any], convert: Callable[[list[Any]], Any]) -> Iterat
 def page_rows(rows: int, size: int, most: int = _MAX_PAGE_ROWS) -> int:
     """How many rows make a block, if `rows` take `size` bytes."""
     return max(1, min(most, rows * BLOCK_BYTES // max(1, size)))
+
+
+def values_at(rows: Sequence[Any], name: str) -> list[Any]:
+    """The value that each document has under a dotted name, or None."""
+    for step in name.split("."):
+        rows = [row.get(step) if isinstance(row, dict) else None for row in rows]
+    return list(rows)

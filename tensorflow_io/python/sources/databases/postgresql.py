@@ -22,8 +22,10 @@ from tensorflow_io.python.storage.retries import Transient
 _DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10}
 # A query may be run again, so it must change nothing. The rest makes its order repeatable.
 _BEGIN = (
-    "BEGIN READ ONLY; SET LOCAL synchronize_seqscans = off; SET LOCAL cursor_tuple_fraction = 1; "
-    "SET LOCAL TIME ZONE 'UTC'"
+    "SET TRANSACTION READ ONLY",
+    "SET LOCAL synchronize_seqscans = off",
+    "SET LOCAL cursor_tuple_fraction = 1",
+    "SET LOCAL TIME ZONE 'UTC'",
 )
 # Lost connections, a lack of resources, shutdowns, conflicts on a standby, and idle timeouts.
 _PASSING_STATES = ("08", "53", "57P", "40", "25P03")
@@ -32,7 +34,9 @@ _CUT = re.compile(
     r"|could not (?:receive|send)|terminating connection|SSL (?:SYSCALL|connection has)|unexpected eof",
     re.IGNORECASE,
 )
-_UNREACHABLE = re.compile(r"refused|timeout|timed out|unreachable|starting up|shutting down|too many")
+_UNREACHABLE = re.compile(
+    r"refused|timeout|timed out|unreachable|starting up|shutting down|too many"
+)
 _EXACT_FLOATS = 1 << 53
 
 
@@ -132,9 +136,11 @@ class Postgresql(Dialect):
         try:
             with contextlib.ExitStack() as stack:
                 database = stack.enter_context(driver.connect(_with_defaults(self._endpoint)))
-                session = _Session(manager, stack.enter_context(manager.AdbcConnection(database)))
+                connection = stack.enter_context(manager.AdbcConnection(database))
+                connection.set_autocommit(False)
+                session = _Session(manager, connection)
                 stack.callback(session.finish)
-                for statement in _BEGIN.split("; "):
+                for statement in _BEGIN:
                     session.do(statement)
                 yield session
                 return
@@ -233,7 +239,9 @@ def _reading(declared: str, dtype: str | None, column: str) -> tuple[Any, str]:
         return pa.int64() if "int" in (dtype or "") else pa.float64(), f"{column}::text"
     if declared == "interval":
         return pa.duration("us"), f"(extract(epoch FROM {column}) * 1000000)::bigint"
-    return (pa.int64(), f"{column}::bigint") if declared == "oid" else (pa.string(), f"{column}::text")
+    return (
+        (pa.int64(), f"{column}::bigint") if declared == "oid" else (pa.string(), f"{column}::text")
+    )
 
 
 def _typed(batch: Any, schema: Any) -> Any:
@@ -255,7 +263,11 @@ def _numbers(texts: Any, field: Any) -> Any:
     except pa.ArrowInvalid as error:
         raise ValueError(f"column {field.name!r}: {error}. {advice}") from None
     # A fraction is expected to round, but a long integer is likely to be an id.
-    for text in texts.filter(compute.greater_equal(compute.abs(numbers), float(_EXACT_FLOATS))).to_pylist():
+    for text in texts.filter(
+        compute.greater_equal(compute.abs(numbers), float(_EXACT_FLOATS))
+    ).to_pylist():
         if text.lstrip("-").isdecimal() and int(text) != float(text):
-            raise ValueError(f"column {field.name!r} holds {text:.80}, which float64 would round. {advice}")
+            raise ValueError(
+                f"column {field.name!r} holds {text:.80}, which float64 would round. {advice}"
+            )
     return numbers

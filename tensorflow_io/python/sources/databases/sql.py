@@ -39,6 +39,8 @@ class Dialect(abc.ABC):
     name: str
     #: A parameter, given its number.
     mark = "?"
+    #: Whether it has ROW_NUMBER.
+    numbers_rows = True
 
     @abc.abstractmethod
     def describe(self, query: str, parameters: Any, table: Mapping[str, Any]) -> list[Any]:
@@ -172,7 +174,9 @@ class SqlSource(base.Database):
             before, _, after = around.partition("{}")
             sql = before + self._select(outputs, None, statement) + after
             batches = list(self._dialect.batches(sql, statement.parameters, pa.schema(fields)))
-            return [[x for each in batches for x in each[n].to_pylist()] for n in range(len(fields))]
+            return [
+                [x for each in batches for x in each[n].to_pylist()] for n in range(len(fields))
+            ]
 
         integers = pa.types.is_integer(key.type)
         counts = [f"COUNT(*) - COUNT({column})", "COUNT(*)"]
@@ -183,12 +187,17 @@ class SqlSource(base.Database):
             raise base.bad_key(key.name)
         if not rows:
             return []
-        if integers and ends[1] - ends[0] < 4 * rows:
+        if integers and (ends[1] - ends[0] < 4 * rows or not self._dialect.numbers_rows):
             width = ends[1] - ends[0] + 1
             cuts = {ends[0] + width * n // self._count for n in range(1, self._count)}
             return sorted(cuts - {ends[0]})
+        if not self._dialect.numbers_rows:
+            raise ValueError(f"parts= needs a key of integers here, and {key.name!r} is not one.")
         step = -(-rows // self._count)
-        numbered = [f"{self._dialect.output(key)} AS k", f"ROW_NUMBER() OVER (ORDER BY {column}) AS n"]
+        numbered = [
+            f"{self._dialect.output(key)} AS k",
+            f"ROW_NUMBER() OVER (ORDER BY {column}) AS n",
+        ]
         every = f"SELECT k FROM ({{}}) AS r WHERE n > 1 AND (n - 1) % {step} = 0 ORDER BY n"
         return ask(numbered, [key], every)[0]
 
@@ -200,4 +209,6 @@ class Sql(SqlSource):
 
         endpoint = endpoint.strip()
         embedded = endpoint.startswith("sqlite:")
-        super().__init__((sqlite.Sqlite if embedded else postgresql.Postgresql)(endpoint), **arguments)
+        super().__init__(
+            (sqlite.Sqlite if embedded else postgresql.Postgresql)(endpoint), **arguments
+        )

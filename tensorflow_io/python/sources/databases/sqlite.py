@@ -25,7 +25,9 @@ PREFIX = "sqlite:///"
 def absolute(endpoint: str) -> str:
     """As in SQLAlchemy, a fourth slash starts an absolute path."""
     if not endpoint.startswith(PREFIX):
-        raise ValueError("A SQLite endpoint is 'sqlite:///relative.db' or 'sqlite:////full/path.db'.")
+        raise ValueError(
+            "A SQLite endpoint is 'sqlite:///relative.db' or 'sqlite:////full/path.db'."
+        )
     path = endpoint.removeprefix(PREFIX)
     if path == ":memory:":
         return endpoint

@@ -1,0 +1,9 @@
+"""Google BigQuery."""
+
+from tensorflow_io.python.ops.databases.bigquery import (
+    BigQueryClient,
+    BigQueryReadSession,
+    BigQueryTestClient,
+)
+
+__all__ = ["BigQueryClient", "BigQueryReadSession", "BigQueryTestClient"]

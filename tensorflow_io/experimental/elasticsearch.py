@@ -1,0 +1,5 @@
+"""Elasticsearch and OpenSearch."""
+
+from tensorflow_io.python.ops.databases.documents import ElasticsearchIODataset
+
+__all__ = ["ElasticsearchIODataset"]
