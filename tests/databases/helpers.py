@@ -24,6 +24,11 @@ def column(dataset, name):
     return np.concatenate(batches).tolist() if batches else []
 
 
+def numbers(dataset, pick=lambda batch: batch):
+    """What `pick` finds in each batch, as one flat list."""
+    return [x for batch in dataset.batch(5000) for x in np.ravel(pick(batch)).tolist()]
+
+
 def graph_of(dataset):
     return dataset._as_serialized_graph().numpy()
 

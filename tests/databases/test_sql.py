@@ -41,8 +41,9 @@ class Engine:
         marks = ", ".join(["?" if mark == "?" else "%s"] * 3)
         link.cursor().executemany(f"INSERT INTO {self.people} VALUES ({marks})", PEOPLE[::-1])
         link.execute(
-            f"CREATE TABLE {self.many} AS WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL SELECT id + 1 "
-            f"FROM n WHERE id < {MANY - 1}) SELECT id, '{'x' * 100}' || id AS text FROM n"
+            f"CREATE TABLE {self.many} AS WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL "
+            f"SELECT id + 1 FROM n WHERE id < {MANY - 1}) "
+            f"SELECT id, '{'x' * 100}' || id AS text FROM n"
         )
 
     def read(self, table, **keywords):
@@ -146,7 +147,7 @@ def test_resumes_only_with_a_key(engine, tmp_path):
 
     assert next(restored(read(key="id"), 70, read(key="id"), tmp_path))["id"][0] == 70_000
     with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match="Pass key="):
-        next(restored(read(), 70, read(), tmp_path))
+        list(restored(read(), 70, read(), tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -183,7 +184,7 @@ def test_sqlite_columns_of_mixed_types_and_named_parameters():
 
 
 def test_sqlite_files_that_are_missing_or_damaged(tmp_path):
-    with pytest.raises(FileNotFoundError, match="none.db"):
+    with pytest.raises(FileNotFoundError, match=r"none\.db"):
         from_sql("SELECT 1", f"sqlite:///{tmp_path}/none.db")
     assert not list(tmp_path.iterdir())
     (tmp_path / "bad.db").write_bytes(b"no database" * 100)
@@ -248,7 +249,8 @@ def test_postgresql_never_rounds_a_long_integer(postgresql):
 
 
 def test_postgresql_time_keys_and_filters(postgresql):
-    query = "SELECT n, '2024-01-01'::timestamptz + n * interval '1 day' AS at FROM generate_series(0, 9) n"
+    moment = "'2024-01-01'::timestamptz + n * interval '1 day'"
+    query = f"SELECT n, {moment} AS at FROM generate_series(0, 9) n"
     dataset = from_sql(query, postgresql.endpoint, key="at", parts=3, filter="at >= '2024-01-04'")
     assert column(dataset, "n") == list(range(3, 10))
 

@@ -77,7 +77,7 @@ class BigtableTable:
         output_type: Any = tf.string,
         **kwargs: Any,
     ) -> PlannedDataset:
-        """As `read_rows`, but several of the server's key ranges are read at once and take turns."""
+        """As `read_rows`, but several of the server's key ranges are read at once, in turns."""
         lanes = _USUAL_LANES if num_parallel_calls in (None, -1) else num_parallel_calls
         lanes = whole_argument("num_parallel_calls", lanes, 1, 1024)
         return self._read(columns, row_set, filter, output_type, lanes, **kwargs)

@@ -120,7 +120,7 @@ def _scalars() -> dict[Any, set[str]]:
 
 
 def _retype(tree: Any, path: Sequence[str], kind: Any, only: Any, levels: int = 0) -> Any:
-    """Gives the field at `path` the type `kind`, if it is missing or has one of the types `only`."""
+    """Gives the field at `path` the type `kind`, if it is missing or its type is in `only`."""
     if isinstance(tree, list):
         return [_retype(tree[0], path, kind, only, max(0, levels - 1))]
     unknown = tree is None or tree == pyarrow().null()
@@ -181,10 +181,10 @@ class Converter:
     def _fields(self, documents: Sequence[Any], fields: Any, path: Path) -> list[Any]:
         names = [field.name for field in fields]
         if self._warn and (new := set().union(*documents).difference(names)):
-            self._warn = False
+            self._warn, name = False, ".".join((*path, str(min(new, key=str))))
             warnings.warn(
-                f"{self._name}: the field {'.'.join((*path, str(min(new, key=str))))!r} is not in the "
-                f"first {SAMPLE} rows, so it is left out. To read it, name it in dtypes=.",
+                f"{self._name}: the field {name!r} is not in the rows that gave the types, so it "
+                "is left out. To read it, name it in dtypes=.",
                 stacklevel=1,
             )
         return [

@@ -72,7 +72,7 @@ class Service:
         # A token that cannot be refreshed is reported as an outage.
         if code in ("PERMISSION_DENIED", "UNAUTHENTICATED") or "invalid_grant" in text:
             raise PermissionError(
-                f"{self.name}: {text}. Check GOOGLE_APPLICATION_CREDENTIALS and the account's roles."
+                f"{self.name}: {text}. Check GOOGLE_APPLICATION_CREDENTIALS, and its roles."
             )
         if code in _PASSING:
             outage = ConnectionError(

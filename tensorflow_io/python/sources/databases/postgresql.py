@@ -31,7 +31,8 @@ _BEGIN = (
 _PASSING_STATES = ("08", "53", "57P", "40", "25P03")
 _CUT = re.compile(
     r"server closed|connection (?:to server was lost|reset|timed out|not open)|no connection to"
-    r"|could not (?:receive|send)|terminating connection|SSL (?:SYSCALL|connection has)|unexpected eof",
+    r"|could not (?:receive|send)|terminating connection|SSL (?:SYSCALL|connection has)"
+    r"|unexpected eof",
     re.IGNORECASE,
 )
 _UNREACHABLE = re.compile(

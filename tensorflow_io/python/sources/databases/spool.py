@@ -100,9 +100,9 @@ class Spool:
                         break
                 if rest is None or seen.value() != _Digest(map(self._load, part.offsets)).value():
                     raise ConnectionError(
-                        f"{self._name}: the read was cut after {part.starts[-1]} rows, and a second "
-                        "try gave other rows or another order, so going on would drop or repeat "
-                        "some. Build the dataset again; with key=, where it has one, this is safe."
+                        f"{self._name}: the read was cut after {part.starts[-1]} rows, and a "
+                        "second try gave other rows or another order, so going on would drop or "
+                        "repeat some. Build the dataset again, with key= if it takes one."
                     )
                 if len(rest[0]):
                     yield rest, None
