@@ -97,7 +97,10 @@ class _Session(socketserver.StreamRequestHandler):
             if self._handshake(self._receive()):
                 while True:
                     self._answer(self._receive())
+
+    def finish(self):
         self.server.sessions.remove(self)
+        super().finish()
 
     def _receive(self):
         return io.BytesIO(self.rfile.read(_read(self.rfile, "<i")))

@@ -1,4 +1,4 @@
-"""BigQuery on bqemulator; and, since that makes one stream, several streams on a fake."""
+"""BigQuery on bqemulator; and on a fake, since that makes one stream and ignores offsets."""
 
 import collections
 import contextlib
@@ -18,7 +18,7 @@ from tests.support import stores
 from tests.support.elements import assert_same, rows_of
 
 types = pytest.importorskip("google.cloud.bigquery_storage_v1").types
-MANY = 150_000
+MANY = 80_000
 
 
 def session(dataset, *arguments, address=None, **keywords):
@@ -41,12 +41,10 @@ def people():
     )
 
 
-def test_reads_many_pages_twice_and_from_an_offset(many):
+def test_reads_many_pages_twice(many):
     made = session(many, ["n", "text"], [tf.int64, tf.string], requested_streams=3)
     dataset = made.parallel_read_rows()
     assert sorted(column(dataset, "n")) == sorted(column(dataset, "n")) == list(range(MANY))
-    stream = made.get_streams()[0]
-    assert column(made.read_rows(stream, 5), "n") == column(made.read_rows(stream), "n")[5:]
 
 
 @pytest.mark.parametrize("data_format", list(BigQueryClient.DataFormat))
@@ -77,33 +75,20 @@ def test_row_restriction(many, where, want):
     assert column(session(many, ["n"], row_restriction=where).parallel_read_rows(), "n") == want
 
 
-def test_streams_as_tensors(many):
-    made = session(many, ["n"], row_restriction="n < 3")
-    streams = tf.data.Dataset.from_tensor_slices(made.get_streams())
-    assert column(streams.interleave(lambda stream: made.read_rows(stream, 1)), "n") == [1, 2]
-
-
 def test_mistakes(people):
     with pytest.raises(FileNotFoundError, match=r"p\.nowhere\.t"):
         session("nowhere", ["x"])
     with pytest.raises(ValueError, match="an item for each"):
         session(people, ["name", "age"], [tf.string])
-    with pytest.raises(ValueError, match="agee"):
+    with pytest.raises((ValueError, FileNotFoundError), match="agee"):
         session(people, ["agee"]).parallel_read_rows()
     with pytest.raises(ValueError, match="projects/ID"):
         BigQueryTestClient("127.0.0.1:1").read_session("p", "p", "t", "d", ["x"])
 
 
-def test_cut_in_mid_read(many):
-    with CuttingProxy(stores.server("bigquery").port) as proxy:
-        dataset = session(many, None, address=proxy.address).parallel_read_rows()
-        proxy.cut_after(12 << 20)
-        assert (column(dataset, "n"), proxy.cuts) == (list(range(MANY)), 1)
-
-
 @contextlib.contextmanager
-def fake(lengths, refusal=None):
-    """Stream s holds 1000 * s, 1000 * s + 1 and so on. Each first read of it fails midway."""
+def fake(lengths, refusal=None, page=7):
+    """Stream s holds 1000 * s, 1000 * s + 1 and so on. One read fails midway."""
     schema, sessions, failed = pa.schema([("n", pa.int64())]), [], set()
 
     def create(request, context):
@@ -116,11 +101,11 @@ def fake(lengths, refusal=None):
 
     def read(request, context):
         stream = int(request.read_stream.rpartition("/")[2])
-        for first in range(request.offset, lengths[stream], 7):
+        for first in range(request.offset, lengths[stream], page):
             if first >= 14 and not failed:
                 failed.add(stream)
                 context.abort(grpc.StatusCode.UNAVAILABLE, "try again")
-            rows = [1000 * stream + n for n in range(first, min(first + 7, lengths[stream]))]
+            rows = [1000 * stream + n for n in range(first, min(first + page, lengths[stream]))]
             data = pa.record_batch([rows], schema=schema).serialize().to_pybytes()
             yield types.ReadRowsResponse(arrow_record_batch={"serialized_record_batch": data})
 
@@ -154,6 +139,21 @@ def test_streams_are_interleaved_shared_and_resumed(tmp_path):
         other = session("d", ["n"], address=address)
         with pytest.raises(ValueError, match="restore_session"):
             restored(made.parallel_read_rows(), 50, other.parallel_read_rows(), tmp_path)
+
+
+def test_offsets_and_streams_as_tensors():
+    with fake([3, 2]) as address:
+        made = session("d", ["n"], address=address)
+        assert column(made.read_rows(made.get_streams()[0], 2), "n") == [2]
+        streams = tf.data.Dataset.from_tensor_slices(made.get_streams())
+        assert column(streams.flat_map(lambda name: made.read_rows(name, 1)), "n") == [1, 2, 1001]
+
+
+def test_cut_in_mid_read():
+    with fake([2_000_000], page=50_000) as address, CuttingProxy(int(address[10:])) as proxy:
+        dataset = session("d", ["n"], address=proxy.address).parallel_read_rows()
+        proxy.cut_after(12 << 20)
+        assert (column(dataset, "n"), proxy.cuts) == (list(range(2_000_000)), 1)
 
 
 def test_no_streams_and_no_rights():

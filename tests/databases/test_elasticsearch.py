@@ -87,12 +87,13 @@ def test_reads_past_10_000_hits_twice_and_frees_its_cursors(url, many, keywords)
 
 
 def test_an_abandoned_cursor_is_released(url):
-    index = new_index(({"n": n} for n in range(100)), max_result_window=7)
+    index = new_index(({"n": n} for n in range(300)), max_result_window=7)
     http_json("DELETE", f"{url}/_search/scroll/_all")
     iterator = iter(Dataset(url, index, key="n").batch(1))
     next(iterator)
+    eventually(lambda: open_scrolls(url), 1)
     eventually(lambda: passes.release_idle(0) or open_scrolls(url), 0)
-    assert [int(batch["n"][0]) for batch in iterator] == list(range(1, 100))
+    assert [int(batch["n"][0]) for batch in iterator] == list(range(1, 300))
 
 
 def test_nested_and_missing_fields(url, people):

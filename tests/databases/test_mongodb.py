@@ -177,16 +177,18 @@ def test_cut_in_mid_read(many, keywords):
         assert (column(dataset, "n"), proxy.cuts) == (list(range(MANY)), 1)
 
 
-def test_an_idle_cursor_is_released(many):
-    iterator = iter(read(many, columns=["n"]).batch(100))
+def test_an_idle_cursor_is_released():
+    name = new_collection([{"_id": n, "n": n} for n in range(MANY)])
+    iterator = iter(read(name, columns=["n"]).batch(100))
     next(iterator)
     with mongodb() as database:
 
         def cursors():
-            passes.release_idle(0)
-            return database.command("serverStatus")["metrics"]["cursor"]["open"]["total"]
+            idle = [{"$currentOp": {"idleCursors": True}}, {"$match": {"ns": f"test.{name}"}}]
+            return len(list(database.client.admin.aggregate(idle)))
 
-        eventually(cursors, 0)
+        eventually(cursors, 1)
+        eventually(lambda: passes.release_idle(0) or cursors(), 0)
     assert [int(batch["n"][0]) for batch in iterator] == list(range(100, MANY, 100))
 
 

@@ -80,7 +80,7 @@ class Service:
             )
             raise Transient(outage, unreachable="failed to connect" in text)
         if code == "NOT_FOUND":
-            raise FileNotFoundError(f"{self.name} does not exist ({text}). Check the names.")
+            raise FileNotFoundError(f"{self.name}: not found ({text}). Check the names.")
         raise ValueError(f"{self.name} refused a request ({code}): {text}.")
 
 

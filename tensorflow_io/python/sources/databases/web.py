@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tensorflow_io.python import storage
-from tensorflow_io.python.storage import transport
+from tensorflow_io.python.storage import settings, transport
 from tensorflow_io.python.storage.retries import Transient
 
 MAX_ANSWER_BYTES = 512 << 20
@@ -56,9 +56,9 @@ class WebServer:
             query="&".join(filter(None, [self._parts.query, query])),
         )
         headers = {**self._headers, **({"Content-Type": kind} if body else {})}
-        if timeout_ms is None and not os.environ.get("TFIO_TIMEOUT_SECONDS"):
+        if timeout_ms is None and not settings.of("http").get("TFIO_TIMEOUT_SECONDS"):
             timeout_ms = _QUERY_MS
-        network = transport.Network.from_environment(timeout_ms)
+        network = transport.Network.from_environment("http", timeout_ms)
         with transport.send(
             method, parts.geturl(), name=self.name, network=network, headers=headers, body=body
         ) as answer:
