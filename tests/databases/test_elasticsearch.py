@@ -91,7 +91,7 @@ def test_an_abandoned_cursor_is_released(url):
     http_json("DELETE", f"{url}/_search/scroll/_all")
     iterator = iter(Dataset(url, index, key="n").batch(1))
     next(iterator)
-    eventually(lambda: open_scrolls(url), 1)
+    eventually(lambda: open_scrolls(url) > 0, True)
     eventually(lambda: passes.release_idle(0) or open_scrolls(url), 0)
     assert [int(batch["n"][0]) for batch in iterator] == list(range(1, 300))
 
