@@ -156,6 +156,12 @@ def test_cut_in_mid_read():
         assert (column(dataset, "n"), proxy.cuts) == (list(range(2_000_000)), 1)
 
 
+def test_no_credentials(monkeypatch, tmp_path):
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "none.json"))
+    with fake([]) as address, pytest.raises(PermissionError, match="no usable credentials"):
+        BigQueryClient(endpoint=address).read_session("projects/p", "p", "t", "d", None)
+
+
 def test_no_streams_and_no_rights():
     with fake([]) as address:
         assert not list(session("d", ["n"], address=address).parallel_read_rows())

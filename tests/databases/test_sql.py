@@ -134,7 +134,7 @@ def test_an_empty_result(engine):
 
 
 def test_a_tensor_query(engine):
-    spec = {"id": tf.TensorSpec([], tf.int32)}
+    spec = {"id": tf.TensorSpec([None], tf.int32)}
     queries = tf.data.Dataset.from_tensor_slices(["SELECT 1 AS id", "SELECT 5 AS id, 6 AS other"])
     dataset = queries.flat_map(lambda query: from_sql(query, engine.endpoint, spec))
     assert column(dataset, "id") == [1, 5]
@@ -146,8 +146,11 @@ def test_resumes_only_with_a_key(engine, tmp_path):
         return engine.read(engine.many, **keywords).batch(1000)
 
     assert next(restored(read(key="id"), 70, read(key="id"), tmp_path))["id"][0] == 70_000
-    with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match="Pass key="):
-        list(restored(read(), 70, read(), tmp_path))
+    with pytest.raises(ValueError, match="Pass key="):
+        restored(read(), 70, read(), tmp_path)
+    # Stock tf.data's iterator knows nothing of that, so the source refuses as well.
+    with pytest.raises(tf.errors.InvalidArgumentError, match="Pass key="):
+        list(restored(read().enumerate(), 70, read().enumerate(), tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -183,6 +186,20 @@ def test_sqlite_columns_of_mixed_types_and_named_parameters():
     )
 
 
+def test_sqlite_refuses_a_key_of_mixed_types():
+    with pytest.raises(ValueError, match="mixed types"):
+        from_sql("SELECT 10 AS k UNION SELECT '9'", "sqlite:///:memory:", key="k")
+
+
+def test_a_checkpoint_is_refused_once_the_parts_have_moved(tmp_path):
+    def read(last):
+        query = "WITH r(n) AS (SELECT 0 UNION SELECT n + 1 FROM r WHERE n < ?) SELECT n FROM r"
+        return from_sql(query, "sqlite:///:memory:", parameters=[last], key="n", parts=2)
+
+    with pytest.raises(ValueError, match="different dataset"):
+        restored(read(9), 7, read(19), tmp_path)
+
+
 def test_sqlite_files_that_are_missing_or_damaged(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"none\.db"):
         from_sql("SELECT 1", f"sqlite:///{tmp_path}/none.db")
@@ -209,6 +226,8 @@ TYPES = {
     """'{"a": 1}'::jsonb""": (tf.string, '{"a": 1}'),
     "ARRAY[1, 2]": (tf.int32, [1, 2]),
     "ARRAY['a', 'b']": (tf.string, ["a", "b"]),
+    "ARRAY[[1, 2], [3, 4]]": (tf.int32, [1, 2, 3, 4]),
+    "'NaN'::numeric": (tf.float64, math.nan),
     "ARRAY[1.5]": (tf.float64, [1.5]),
     "'{}'::float8[]": (tf.float64, []),
 }

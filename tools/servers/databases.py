@@ -38,7 +38,17 @@ def _free_port() -> int:
 
 def _postgresql(server: Server, folder: pathlib.Path) -> None:
     (server.data / "password").write_text(PASSWORD)
-    create = [folder / "bin/initdb", "-N", "-D", "db", "-U", "test", "-E", "UTF8", "--locale=C"]
+    create = [
+        str(folder / "bin/initdb"),
+        "-N",
+        "-D",
+        "db",
+        "-U",
+        "test",
+        "-E",
+        "UTF8",
+        "--locale=C",
+    ]
     create += ["-A", "scram-sha-256", "--pwfile=password"]
     subprocess.run([*_unprivileged(), *create], check=True, capture_output=True, cwd=server.data)
     server.spawn(

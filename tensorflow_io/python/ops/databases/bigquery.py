@@ -23,7 +23,7 @@ from tensorflow_io.python.sources.errors import blaming
 
 _FORMAT = "tfio-bigquery-session/1"
 # A table's session may have a thousand streams, and each open one holds two pages.
-_MOST_AT_ONCE = 32
+_MOST_AT_ONCE = 16
 _SLOPPY_ROWS = 1024
 
 
@@ -149,8 +149,8 @@ class BigQueryReadSession:
         """The rows of all streams, in the order that `tf.data.Dataset.interleave` would give.
 
         Args:
-            cycle_length: How many streams are read at once; by default all, up to 32.
-            sloppy: Lets the streams take longer turns, which saves a copy.
+            cycle_length: How many streams are read at once; by default all, up to 16.
+            sloppy: Lets the streams take longer turns, which are cheaper to merge.
             block_length: How many rows a stream gives in its turn.
             num_parallel_calls: Unused: each open stream has a thread.
         """

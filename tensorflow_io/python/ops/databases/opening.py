@@ -53,6 +53,13 @@ def hidden_headers(headers: Any) -> str | None:
     return hidden(dict(pairs), "A header")
 
 
+def scalars(spec: Mapping[Any, Any] | None) -> dict[Any, tf.TensorSpec]:
+    """The old library ignored the shapes in `spec=`, so programs give any."""
+    if not isinstance(spec, Mapping | None):
+        raise TypeError(f"spec= is a dict by column name, not {spec!r:.80}.")
+    return {name: tf.TensorSpec([], opening.dtype_of(each)) for name, each in (spec or {}).items()}
+
+
 def shared(keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Like the other factories, these drop a keyword that they do not know."""
     return {k: v for k, v in keywords.items() if k in ("label", "dtypes", "fill", "nulls")}

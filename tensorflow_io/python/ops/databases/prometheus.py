@@ -14,6 +14,7 @@ from tensorflow_io.python.ops.databases.opening import (
     constant,
     hidden_headers,
     open_database,
+    scalars,
 )
 from tensorflow_io.python.ops.streams.arguments import text_argument, whole_argument
 from tensorflow_io.python.ops.streams.dataset import StreamDataset
@@ -32,7 +33,7 @@ def open_range(
 ) -> Opened:
     columns = places = None
     if spec is not None:
-        specs = _by_place(spec)
+        specs = scalars(_by_place(spec))
         columns = {TIMESTAMP: tf.TensorSpec([], tf.int64)}
         columns |= {column_name(place): each for place, each in specs.items()}
         places = [list(place) for place in specs]

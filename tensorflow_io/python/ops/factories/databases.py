@@ -8,7 +8,14 @@ from typing import Any
 
 from tensorflow_io.python.ops import errors
 from tensorflow_io.python.ops.databases import documents, prometheus
-from tensorflow_io.python.ops.databases.opening import address, as_dicts, constant, hidden, shared
+from tensorflow_io.python.ops.databases.opening import (
+    address,
+    as_dicts,
+    constant,
+    hidden,
+    scalars,
+    shared,
+)
 from tensorflow_io.python.ops.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.streams.dataset import StreamDataset
 from tensorflow_io.python.sources.columns import conditions
@@ -38,7 +45,8 @@ class DatabaseFactories(PlannedDataset):
             query: Its parameters are `$1` for PostgreSQL, and `?` or `:name` for SQLite.
             endpoint: A PostgreSQL URL or libpq string, or "sqlite:///path". By default, what the
                 `PG*` variables say.
-            spec: The `tf.TensorSpec` of each column, which a tensor query or endpoint needs.
+            spec: The `tf.TensorSpec` of each column, which a tensor query or endpoint needs. Only
+                its dtype counts; for arrays, give the specs as `columns`.
             parameters: A list; or for SQLite, a dict.
             columns: The columns to fetch.
             filter: A condition for the server to apply, written as for `tfio.read`.
@@ -51,7 +59,7 @@ class DatabaseFactories(PlannedDataset):
             with errors.opening():
                 endpoint = sqlite.absolute(endpoint)
         arguments = {"endpoint": address(endpoint), **_query(query, parameters, filter, key, parts)}
-        return cls(*as_dicts("sql", arguments, spec or columns, **shared(kwargs)))
+        return cls(*as_dicts("sql", arguments, scalars(spec) or columns, **shared(kwargs)))
 
     @classmethod
     def from_mongodb(

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tensorflow_io.python.sources.base import BLOCK_BYTES
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.databases.base import Pages
 
@@ -84,6 +85,8 @@ def interleaved(
             busy = [lane for lane in slots[turn:] + slots[:turn] if lane]
             settled = len(busy) == cycle or next_lane == len(lanes)
             if settled and (rounds := min(lane.hold(block) for lane in busy) // block):
+                round_bytes = block * sum(lane.rows.nbytes // len(lane.rows) + 1 for lane in busy)
+                rounds = min(rounds, 2 * BLOCK_BYTES // round_bytes + 1)
                 page = _rounds([lane.take(rounds * block, advance) for lane in busy], block)
             else:
                 page, lane = None, slots[turn]
@@ -93,7 +96,7 @@ def interleaved(
                     slots[turn] = None
                 turn = (turn + 1) % cycle
             if page is not None:
-                places = tuple(lane and (lane.number, lane.position) for lane in slots)
+                places = tuple((x.number, x.position) if x else None for x in slots)
                 yield page, Position(places, turn, next_lane)
     finally:
         for lane in filter(None, slots):
@@ -106,6 +109,6 @@ def _rounds(tables: list[Any], block: int) -> Any:
     whole = pa.concat_tables(tables)
     if len(tables) == 1 or len(tables[0]) == block:
         return whole
-    order = np.arange(len(whole), dtype=np.int64).reshape(len(tables), -1, block)
-    order = order.transpose(1, 0, 2).ravel()
+    grid = np.arange(len(whole), dtype=np.int64).reshape(len(tables), -1, block)
+    order = grid.transpose(1, 0, 2).ravel()
     return whole.take(pa.Array.from_buffers(pa.int64(), len(order), [None, pa.py_buffer(order)]))

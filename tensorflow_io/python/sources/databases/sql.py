@@ -13,6 +13,8 @@ from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.columns.leaves import Leaf, named
 from tensorflow_io.python.sources.databases import base, predicates, values
 
+#: In the metadata of a column whose values are sorted otherwise than the type they are read as.
+MIXED = b"mixed"
 # A final semicolon, and any comments after it, could not stand inside parentheses.
 _ENDING = re.compile(r";(?:\s|;|--[^\n'\"]*(?:\n|\Z))*\Z")
 
@@ -97,10 +99,12 @@ class SqlSource(base.Database):
         # The schema has every column, since the filter and the key may use any.
         self.schema = pa.schema(self._dialect.describe(self._query, self._parameters, self.options))
         self._select([], None, Statement(self._parameters, self._dialect.mark))
-        if self._key is not None and pa.types.is_nested(self._field(self._key).type):
-            raise ValueError(f"key={self._key!r} is a list. Name a column of single values.")
         if not isinstance(self._key, str | None):
             raise ValueError(f"key= is the name of one column, not {self._key!r:.80}.")
+        if self._key is not None:
+            key = self._field(self._key)
+            if pa.types.is_nested(key.type) or MIXED in (key.metadata or {}):
+                raise ValueError(f"key={self._key!r} holds lists or mixed types. Name another.")
         cuts = self._cuts() if self._count > 1 else []
         return self.schema, base.ranges_between(values.encode(cuts))
 
@@ -149,14 +153,15 @@ class SqlSource(base.Database):
 
         terms = [predicates.translate(self._filter, join, compare)] if self._filter else []
         if bounds and self._key is not None:
-            terms += self._within(self._field(self._key), *bounds, statement)
+            terms += self._within(self._field(self._key), bounds, statement)
         source = self._dialect.source(self._query, list(self.schema))
         where = f" WHERE {' AND '.join(terms)}" if terms else ""
         return f"SELECT {', '.join(outputs)} FROM {source}{where}"
 
-    def _within(self, key: Any, low: Any, high: Any, after: Any, statement: Statement) -> list[str]:
+    def _within(self, key: Any, bounds: Sequence[Any], statement: Statement) -> list[str]:
+        """`bounds` are the part's two ends, and the last key that was read."""
         column, terms = self._dialect.column(key), []
-        for operator, value in ((">=", low), ("<", high), (">", after)):
+        for operator, value in zip((">=", "<", ">"), bounds, strict=True):
             if value is not None:
                 # Integers that the server gave us are written out, which keeps its fastest path.
                 exact = type(value) is int

@@ -16,7 +16,7 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.sources import locations
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.databases import documents
-from tensorflow_io.python.sources.databases.sql import Dialect, Statement
+from tensorflow_io.python.sources.databases.sql import MIXED, Dialect, Statement
 from tensorflow_io.python.storage.retries import Transient
 
 PREFIX = "sqlite:///"
@@ -54,6 +54,8 @@ class Sqlite(Dialect):
         for number, seen in enumerate(found):
             held = [kind for name, kind in types.items() if name in (seen or "")]
             fields[number] = fields[number].with_type(held[-1] if held else pa.null())
+            if len(held) > 1 and held[-1] != pa.float64():
+                fields[number] = fields[number].with_metadata({MIXED: b""})
         return fields
 
     def operand(self, field: Any, value: Any, statement: Statement) -> str:
