@@ -3,10 +3,12 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <new>
+#include <utility>
 
 namespace tfio {
 namespace {
@@ -21,6 +23,7 @@ constexpr size_t kLarge = size_t{64} << 20;  // AddressSanitizer only watches ma
 constexpr size_t kLarge = 128 << 10;
 #endif
 constexpr size_t kKeptBytes = 32 << 20;
+constexpr size_t kHugePage = 2 << 20;
 
 struct Mapping {
   char* data;
@@ -42,6 +45,22 @@ size_t Rounded(size_t size) {
   return (size + step - 1) / step * step;
 }
 
+// Faulting in small pages costs more than copying into them, so the `used` part gets huge ones.
+char* Map(size_t size, size_t used) {
+  const size_t slack = used < kHugePage ? 0 : kHugePage;
+  void* data = mmap(nullptr, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  char* start = static_cast<char*>(data);
+  if (!slack) return start;
+  const size_t before = -reinterpret_cast<uintptr_t>(start) % kHugePage;
+  if (before) munmap(start, before);
+  munmap(start + before + size, slack - before);
+#ifdef MADV_HUGEPAGE
+  madvise(start + before, used / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+  return start + before;
+}
+
 }  // namespace
 
 char* AllocateBytes(size_t size) {
@@ -51,7 +70,7 @@ char* AllocateBytes(size_t size) {
     return static_cast<char*>(data);
   }
   if (size >> 62) throw std::bad_alloc();
-  size = Rounded(size);
+  const size_t used = std::exchange(size, Rounded(size));
   if (std::unique_lock lock{spares.mutex, std::try_to_lock}) {
     const auto found = std::find_if(spares.mappings.begin(), spares.mappings.end(),
                                     [size](Mapping spare) { return spare.size == size; });
@@ -62,9 +81,7 @@ char* AllocateBytes(size_t size) {
       return spare;
     }
   }
-  data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-  if (data == MAP_FAILED) throw std::bad_alloc();
-  return static_cast<char*>(data);
+  return Map(size, used);
 }
 
 void FreeBytes(char* data, size_t size) {

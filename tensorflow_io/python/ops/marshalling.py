@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import itertools
 import math
 from typing import Any
@@ -12,7 +13,7 @@ import tensorflow as tf
 
 from tensorflow_io.python.sources.base import Strings
 
-_STRING = tf.string.as_datatype_enum
+_INT64, _STRING = tf.int64.as_datatype_enum, tf.string.as_datatype_enum
 
 
 class ArrayView(ctypes.Structure):
@@ -36,12 +37,25 @@ class CallView(ctypes.Structure):
     )
 
 
+@functools.cache
+def _dtype_of(code: int) -> np.dtype:
+    return np.dtype(tf.as_dtype(code).as_numpy_dtype)
+
+
+@functools.cache
+def _code_of(dtype: np.dtype) -> int:
+    return tf.as_dtype(dtype).as_datatype_enum
+
+
 def from_native(view: ArrayView) -> Any:
     """A copy that outlives the call."""
+    if not view.rank and view.dtype == _INT64:
+        # Most arguments are these, and a video makes a call for each frame.
+        return ctypes.c_int64.from_address(view.data).value
     shape = view.dims[: view.rank]
     data = (ctypes.c_char * view.bytes).from_address(view.data)
     if view.dtype != _STRING:
-        array = np.frombuffer(data, tf.as_dtype(view.dtype).as_numpy_dtype).reshape(shape)
+        array = np.frombuffer(data, _dtype_of(view.dtype)).reshape(shape)
         return array.copy() if shape else array.item()
     offsets = view.offsets[: math.prod(shape) + 1]
     items = [data[start:end] for start, end in itertools.pairwise(offsets)]
@@ -66,7 +80,7 @@ def to_native(value: Any, keep: list[Any]) -> ArrayView:
         offsets = ends.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
     else:
         data = np.asarray(value, value.dtype.newbyteorder("="), order="C")
-        dtype = tf.as_dtype(data.dtype).as_datatype_enum
+        dtype = _code_of(data.dtype)
     dims = (ctypes.c_int64 * len(value.shape))(*value.shape)
     keep += [data, dims, offsets]
     return ArrayView(dtype, len(dims), dims, data.ctypes.data, data.nbytes, offsets)

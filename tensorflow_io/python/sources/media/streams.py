@@ -39,7 +39,8 @@ class VideoStream(Source):
     def read(self, part: int, start: int) -> Iterator[Block]:
         pictures = map(frames.Converter(self.geometry).rgb, self.frames())
         while block := list(itertools.islice(pictures, self.block_rows)):
-            yield [np.stack(block) if len(block) > 1 else block[0][None]]
+            # With a frame kept until the next is made, malloc would give both back to the system.
+            yield [np.stack(block) if len(block) > 1 else block.pop()[None]]
 
 
 @registry.source(VIDEO)
