@@ -1,0 +1,119 @@
+"""The calls that read tables and arrays."""
+
+from __future__ import annotations
+
+import socket
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import tensorflow as tf
+
+from tools.differential import Call, resolve
+
+_FRAME = pd.DataFrame({"n": np.arange(5), "x": np.arange(5, dtype="f4") / 2})
+_BATCH = pa.RecordBatch.from_pandas(_FRAME, preserve_index=False)
+_TYPES = tf.int64, tf.float32
+
+
+def _column(column: Any) -> Any:
+    return [column.shape, column.dtype, len(column), column.to_tensor(), column[1], column[1:4]]
+
+
+def _table(table: Any) -> Any:
+    return [list(table.columns), *(_column(table(name)) for name in ("n", "x"))]
+
+
+def _written(writer: Any) -> bytes:
+    with writer(sink := pa.BufferOutputStream(), _BATCH.schema) as file:
+        file.write_batch(_BATCH)
+    return sink.getvalue().to_pybytes()
+
+
+def _served() -> str:
+    """The address of a loopback server that sends an Arrow stream to whoever connects."""
+    server = socket.create_server(("127.0.0.1", 0))
+
+    def serve() -> None:
+        while True:
+            with server.accept()[0] as client:
+                client.sendall(_written(pa.ipc.new_stream))
+
+    threading.Thread(target=serve, daemon=True).start()
+    return f"127.0.0.1:{server.getsockname()[1]}"
+
+
+_ARROW: dict[str, Callable[[Any], Any]] = {
+    "arrow.ArrowDataset": lambda f: f(_written(pa.ipc.new_file), (0, 1), _TYPES, batch_size=2),
+    "arrow.ArrowFeatherDataset": lambda f: f("a.feather", (1,), (tf.float64,)),
+    "arrow.ArrowStreamDataset": lambda f: f(_served(), (0, 1), _TYPES, batch_mode="auto"),
+}
+
+
+def _property(owner: str, name: str) -> Call:
+    def run(_: Any) -> Any:
+        value = getattr(_ARROW[owner](resolve(owner)), name)
+        return value.numpy().item() if tf.is_tensor(value) and value.dtype != tf.string else value
+
+    return Call(f"{owner}.{name}", run)
+
+
+def _schema() -> str:
+    return Path("a.avsc").read_text()
+
+
+CALLS = [
+    Call("__version__", type),
+    Call("version.VERSION", type),
+    Call("experimental.oss", lambda f: f()),
+    Call(
+        "experimental.filesystem.set_configuration",
+        lambda f: bool(f("s3", "S3_VERIFY_SSL", "1")),
+        differs="`set_configuration`",
+    ),
+    Call("IODataset.stream", lambda f: callable(f().from_kafka)),
+    Call("IODataset.from_avro", lambda f: [f("a.avro", _schema()), f("a.avro", _schema(), ["x"])]),
+    Call("IODataset.from_hdf5", lambda f: f("a.h5", "/g/a")),
+    Call("IODataset.from_json", lambda f: [f("a.json"), f("a.json", ["x"])]),
+    Call("IODataset.from_lmdb", lambda f: f("a.lmdb")),
+    Call("IODataset.from_mnist", lambda f: [f("images", "labels"), f(labels="labels")]),
+    Call("IODataset.from_orc", lambda f: f("a.orc")),
+    Call("IODataset.from_parquet", lambda f: [f("a.parquet"), f("a.parquet", ["s", "n"])]),
+    Call("IODataset.from_parquet", lambda f: f("nulls.parquet"), "nulls", differs="Parquet nulls"),
+    Call("IODataset.from_pcap", lambda f: f("a.pcap")),
+    Call(
+        "IOTensor.from_arrow",
+        lambda f: _table(f(pa.table(_BATCH))),
+        differs="`IOTensor.from_arrow`",
+    ),
+    Call("IOTensor.from_avro", lambda f: _table(f("a.avro", _schema()))),
+    Call("IOTensor.from_csv", lambda f: [_table(t := f("a.csv")), t.isnull("n").to_tensor()]),
+    Call("IOTensor.from_feather", lambda f: _table(f("a.feather"))),
+    Call("IOTensor.from_hdf5", lambda f: [list((t := f("a.h5")).keys), _column(t("/g/a"))]),
+    Call("IOTensor.from_json", lambda f: _table(f("a.json"))),
+    Call("IOTensor.from_lmdb", lambda f: [list(t := f("a.lmdb")), t["b"]]),
+    Call("IOTensor.from_parquet", lambda f: _table(f("a.parquet"))),
+    Call(
+        "IOTensor.from_tensor", lambda f: [_column(t := f([1, 2, 3, 4])), t.window(2).to_tensor()]
+    ),
+    Call("experimental.IODataset.from_libsvm", lambda f: f("a.svm", 4)),
+    Call("experimental.IODataset.from_numpy", lambda f: f({"a": np.eye(3), "b": np.arange(3)})),
+    Call("experimental.IODataset.from_numpy_file", lambda f: f("a.npz")),
+    Call("experimental.IODataset.stream().from_grpc_numpy", lambda f: f(np.eye(3))),
+    *(Call(name, run) for name, run in _ARROW.items()),
+    *(_property(x, name) for x in _ARROW for name in ("batch_mode", "batch_size", "columns")),
+    Call("arrow.ArrowDataset.from_pandas", lambda f: f(_FRAME)),
+    Call("arrow.ArrowDataset.from_record_batches", lambda f: f([_BATCH] * 2, _TYPES, batch_size=3)),
+    Call(
+        "arrow.ArrowFeatherDataset.from_schema",
+        lambda f: f(["a.feather"], pa.schema({"n": "int64"})),
+    ),
+    Call("arrow.ArrowStreamDataset.from_pandas", lambda f: f(_FRAME, batch_size=2)),
+    Call("arrow.ArrowStreamDataset.from_record_batches", lambda f: f(iter([_BATCH]), _TYPES)),
+    Call("arrow.ArrowStreamDataset.from_schema", lambda f: f(_served(), _BATCH.schema)),
+    Call("arrow.list_feather_columns", lambda f: f("a.feather")),
+]
