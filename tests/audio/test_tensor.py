@@ -28,9 +28,7 @@ def want(path):
 def test_attributes(path):
     audio = tfio.IOTensor.from_audio(str(path))
     assert (audio.shape.dtype, audio.rate.dtype, len(audio)) == (tf.int64, tf.int32, 1000)
-    assert repr(audio) == "<AudioIOTensor: shape=[1000    2], dtype=tf.int16, rate=16000>".replace(
-        "tf.int16", repr(tf.int16)
-    )
+    assert repr(audio) == "<AudioIOTensor: shape=[1000    2], dtype=<dtype: 'int16'>, rate=16000>"
     assert tfio.audio.AudioIOTensor(f"file://{path}", dtype=tf.float32).dtype == tf.int16
 
 

@@ -115,7 +115,7 @@ def test_tiff_tensor_and_dataset(tmp_path):
     assert tensor.keys == [0, 1] and tensor.spec[1] == tf.TensorSpec([5, 6, 4], tf.uint8)
     np.testing.assert_array_equal(tensor(0)[3:9][..., :3], pages[0][3:9])
     traced = tf.data.Dataset.from_tensors(str(path)).flat_map(tfio.experimental.IODataset.from_tiff)
-    for got, want in zip(traced, pages, strict=True):
+    for got, want in zip([*traced, *tfio.IODataset.from_tiff(path)], pages * 2, strict=True):
         np.testing.assert_array_equal(got[..., :3], want)
     path.write_bytes(b"II*\0 nothing")
     for factory in (tfio.IOTensor.from_tiff, tfio.IODataset.from_tiff, tfio.IOTensor.from_exr):

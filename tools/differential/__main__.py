@@ -1,6 +1,6 @@
 """Compares this library with tensorflow-io 0.37.1 on every name that needs no server.
 
-    .venv/bin/python -m tools.differential [--match TEXT] [--old-python PATH]
+    .venv/bin/python -m tools.differential [--match REGEX] [--old-python PATH]
 
 It fails on a difference that docs/migrating.md does not list, and on a listed one that is gone.
 """
@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,6 @@ from tools.differential.compare import difference
 ROOT = Path(__file__).resolve().parents[2]
 _OLD = ["tensorflow-io==0.37.1", "tensorflow-cpu==2.16.2", "pyarrow<21", "pandas<3", "pyyaml"]
 _QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3", "AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
-_LIMIT_SECONDS = 900
 
 
 def install_old() -> str:
@@ -35,25 +35,17 @@ def install_old() -> str:
     return str(python)
 
 
-def results(python: str, path: str, calls: list[Call], folder: Path) -> list[Any]:
-    """One for each call. After a call that ends the process, a new one carries on."""
-    output = folder / "results"
-    output.write_text("")
-    while len(lines := output.read_text().splitlines()) < len(calls):
-        command = [python, str(Path(__file__).with_name("child.py")), str(output)]
-        done = subprocess.run(
-            command + [call.title for call in calls[len(lines) :]],
-            env={**os.environ, **_QUIET, "PYTHONPATH": path},
-            cwd=folder,
-            capture_output=True,
-            timeout=_LIMIT_SECONDS,
-        )
-        if done.returncode > 0:
-            sys.exit(done.stderr.decode(errors="replace")[-2000:])
-        if len(output.read_text().splitlines()) < len(calls):
-            with output.open("a") as file:
-                print(json.dumps({"failed": f"signal {-done.returncode}"}), file=file)
-    return list(map(json.loads, lines))
+def results(python: str, path: str, numbers: list[int], folder: Path) -> list[Any]:
+    (output := folder / "results").write_text("")
+    done = subprocess.run(
+        [python, Path(__file__).with_name("child.py"), output, *map(str, numbers)],
+        env={**os.environ, **_QUIET, "PYTHONPATH": path},
+        cwd=folder,
+        capture_output=True,
+    )
+    if done.returncode:
+        sys.exit(done.stderr.decode(errors="replace")[-2000:])
+    return list(map(json.loads, output.read_text().splitlines()))
 
 
 def verdict(call: Call, old: Any, ours: Any, page: str) -> tuple[str, str]:
@@ -71,19 +63,20 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--match", default="", help="only the calls with this in their titles")
+    parser.add_argument("--match", default="", help="a regular expression for the titles of calls")
     parser.add_argument(
         "--old-python", help=f"one that has {', '.join(_OLD)}; by default it is made"
     )
     options, calls = parser.parse_args(), all_calls()
     if missing := uncovered(calls):
         sys.exit(f"No call reaches {', '.join(missing)}.")
-    if not (calls := [call for call in calls if options.match in call.title]):
-        parser.error(f"no call has {options.match!r} in its title")
+    numbers = [i for i, call in enumerate(calls) if re.search(options.match, call.title)]
+    if not (calls := [calls[number] for number in numbers]):
+        parser.error(f"no title matches {options.match!r}")
     with tempfile.TemporaryDirectory() as scratch:
         inputs.write(folder := Path(scratch))
-        old = results(os.path.abspath(options.old_python or install_old()), "", calls, folder)
-        ours = results(sys.executable, str(ROOT), calls, folder)
+        old = results(os.path.abspath(options.old_python or install_old()), "", numbers, folder)
+        ours = results(sys.executable, str(ROOT), numbers, folder)
     page, counts = (
         (ROOT / "docs" / "migrating.md").read_text(),
         {"same": 0, "listed": 0, "WRONG": 0},
@@ -92,7 +85,7 @@ def main() -> int:
         kind, detail = verdict(call, one, other, page)
         counts[kind] += 1
         if detail:
-            print(f"{kind:7}{call.title}: {' '.join(detail.split())}")
+            print(f"{kind:7}{call.title}: {' '.join(detail.split()):.300}")
     print(f"{len(calls)} calls:", ", ".join(f"{count} {kind}" for kind, count in counts.items()))
     return 1 if counts["WRONG"] else 0
 

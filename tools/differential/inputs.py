@@ -34,7 +34,10 @@ def _tables(folder: Path) -> None:
     feather.write_feather(pa.table(numbers), folder / "a.feather", "uncompressed")
     (folder / "a.json").write_text("".join(json.dumps(row) + "\n" for row in rows))
     schema = samples.record("row", n="long", x="double", s="string")
-    (folder / "a.avsc").write_text(samples.write(folder / "a.avro", schema, table.to_pylist()))
+    samples.write(folder / "blocks.avro", schema, table.to_pylist())
+    text = samples.write(folder / "a.avro", schema, table.to_pylist(), sync_interval=999)
+    (folder / "a.avsc").write_text(text)
+    feather.write_feather(pa.table(numbers), folder / "first.feather", version=1)
     np.savez(folder / "a.npz", **numbers)
     with h5py.File(folder / "a.h5", "w") as file:
         file["g/a"] = np.arange(12, dtype="f4").reshape(6, 2)
@@ -123,7 +126,9 @@ def _records(folder: Path) -> None:
     for name, chosen in (("party", rows), ("party-2", rows[::-1])):
         (folder / "party.avsc").write_text(write(folder / f"{name}.avro", schema, chosen))
     schema = record("m", n=["null", "long"], inner=record("inner", s="string", x="float"))
-    (folder / "message.avsc").write_text(json.dumps(schema))
     (folder / "message").write_bytes(*encode(schema, [{"n": 5, "inner": {"s": "é", "x": 1.5}}]))
+    (folder / "nested.avsc").write_text(json.dumps(schema))
+    schema["fields"][1] = schema["fields"][1]["type"]
+    (folder / "message.avsc").write_text(json.dumps(schema))
     (folder / "a.fq").write_text(fastq([("ACGT", "II+!")]))
     (folder / "a.txt").write_bytes(b"one\r\ntwo\n\nlast")

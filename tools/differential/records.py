@@ -11,6 +11,7 @@ from tools.differential import Call, resolve
 
 AVRO, MESSAGES, TEXT = (f"experimental.{x}." for x in ("columnar", "serialization", "text"))
 Fixed, Spec = tf.io.FixedLenFeature, tf.TensorSpec
+_LISTS = "`parse_avro` of arrays"
 _PARTIES = ["party.avro", "party-2.avro"]
 _ROWS = tf.data.Dataset.from_tensor_slices({"n": [[1, 2], [3, 4]], "s": ["a", "b"]})
 _JSON = '{"a": [1, 2], "b": {"c": 1.5, "d": "é"}, "e": [[true], [false]]}'
@@ -94,10 +95,10 @@ CALLS = [
     _parse("age", Fixed([], tf.int32, -1)),
     _parse("rooms['k']", Fixed([], tf.int32)),
     _parse("guests[0].name", Fixed([], tf.string)),
-    _parse("guests[*].seat", Fixed([3], tf.int64, [7, 8, 9])),
-    _parse("guests[*].weight", tf.float32),
-    _parse("guests[name='a'].seat", tf.int64),
-    _parse("guests", tf.io.SparseFeature("seat", "weight", tf.float32, 5)),
+    _parse("guests[*].seat", Fixed([3], tf.int64, [7, 8, 9]), differs=_LISTS),
+    _parse("guests[*].weight", tf.float32, differs=_LISTS),
+    _parse("guests[name='a'].seat", tf.int64, differs=_LISTS),
+    _parse("guests", tf.io.SparseFeature("seat", "weight", tf.float32, 5), differs=_LISTS),
     Call(MESSAGES + "decode_json", lambda f: f(_JSON, _SPECS)),
     Call(MESSAGES + "decode_avro", lambda f: f(tf.io.read_file("message"), _text("message.avsc"))),
     Call(
@@ -112,6 +113,7 @@ CALLS = [
         ),
         differs="`encode_avro`",
     ),
+    Call(MESSAGES + "decode_avro", lambda f: f(tf.io.read_file("message"), _text("nested.avsc")), "nested", differs="A nested record"),
     Call(MESSAGES + "save_dataset", _saved),
     Call(MESSAGES + "load_dataset", _loaded),
     Call(TEXT + "read_text", lambda f: [f("a.txt"), f("a.txt", offset=2, length=8)]),

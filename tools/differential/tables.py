@@ -55,11 +55,8 @@ _ARROW: dict[str, Callable[[Any], Any]] = {
 
 
 def _property(owner: str, name: str) -> Call:
-    def run(_: Any) -> Any:
-        value = getattr(_ARROW[owner](resolve(owner)), name)
-        return value.numpy().item() if tf.is_tensor(value) and value.dtype != tf.string else value
-
-    return Call(f"{owner}.{name}", run)
+    differs = "" if name == "columns" else "`batch_mode` and `batch_size`"
+    return Call(f"{owner}.{name}", lambda f: f.fget(_ARROW[owner](resolve(owner))), differs=differs)
 
 
 def _schema() -> str:
@@ -69,13 +66,13 @@ def _schema() -> str:
 CALLS = [
     Call("__version__", type),
     Call("version.VERSION", type),
-    Call("experimental.oss", lambda f: f()),
+    Call("experimental.oss", lambda f: type(f())),
     Call(
-        "experimental.filesystem.set_configuration",
+"experimental.filesystem.set_configuration",
         lambda f: bool(f("s3", "S3_VERIFY_SSL", "1")),
         differs="`set_configuration`",
     ),
-    Call("IODataset.stream", lambda f: callable(f().from_kafka)),
+    Call("IODataset.stream", lambda f: f() is None),
     Call("IODataset.from_avro", lambda f: [f("a.avro", _schema()), f("a.avro", _schema(), ["x"])]),
     Call("IODataset.from_hdf5", lambda f: f("a.h5", "/g/a")),
     Call("IODataset.from_json", lambda f: [f("a.json"), f("a.json", ["x"])]),
@@ -115,5 +112,6 @@ CALLS = [
     Call("arrow.ArrowStreamDataset.from_pandas", lambda f: f(_FRAME, batch_size=2)),
     Call("arrow.ArrowStreamDataset.from_record_batches", lambda f: f(iter([_BATCH]), _TYPES)),
     Call("arrow.ArrowStreamDataset.from_schema", lambda f: f(_served(), _BATCH.schema)),
-    Call("arrow.list_feather_columns", lambda f: f("a.feather")),
+    Call("arrow.list_feather_columns", lambda f: f("first.feather")),
+    Call("IOTensor.from_avro", lambda f: f("blocks.avro", _schema())("n").to_tensor(), "blocks", differs="Avro files of several blocks"),
 ]

@@ -88,7 +88,7 @@ class AudioIOTensor(TensorShapedIOTensor):
         shape, rate = (
             each if is_symbolic(each) else each.numpy() for each in (self.shape, self.rate)
         )
-        return f"<AudioIOTensor: shape={shape}, dtype={self.dtype!r}, rate={rate}>"
+        return f"<AudioIOTensor: shape={shape}, dtype={self.dtype!s}, rate={rate}>"
 
     def _ids_of_slice(self, part: slice) -> Any:
         # Ids would take more memory than the samples, so the kernel applies the slice itself.

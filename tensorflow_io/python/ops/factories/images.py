@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
 import operator
 from typing import Any
 
 from tensorflow_io.python.ops.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.rows import is_symbolic, location, open_rows
 from tensorflow_io.python.sources.images import files
+
+_ALONE_BYTES = 256 << 10
 
 
 class ImageFactories(PlannedDataset):
@@ -17,4 +20,6 @@ class ImageFactories(PlannedDataset):
         urls = location(filename)
         fields = files.FIELDS if is_symbolic(urls) else None
         rows = open_rows(files.NAME, {"urls": urls}, fields=fields, counted=True)
+        # Pages can differ in size, so the planner must take them for too large to read in chunks.
+        rows = dataclasses.replace(rows, row_bytes=max(rows.row_bytes, _ALONE_BYTES))
         return cls(rows, operator.itemgetter(0))

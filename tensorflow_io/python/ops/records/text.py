@@ -127,17 +127,17 @@ def to_file(dataset: tf.data.Dataset, filename: Any) -> tf.Tensor:
     spec, url = dataset.element_spec, location(filename)
     if not isinstance(spec, tf.TensorSpec) or spec.dtype != tf.string:
         raise TypeError(f"to_file writes a dataset of strings, not of {spec}. Try tfio.write.")
-    total = tf.zeros([spec.shape.rank] if spec.shape.rank is not None else [], tf.int64)
+    total = tf.zeros([spec.shape.rank] if spec.shape.rank is not None else [], tf.int32)
     if tf.executing_eagerly():
         with errors.opening(), storage.open(locations.reveal(url), "wb") as file:
             for texts in dataset:
                 file.write(tf.strings.reduce_join(tf.reshape(texts, [-1])).numpy())
-                total += tf.shape(texts, tf.int64)
+                total += tf.shape(texts)
         return total
 
     def add(total: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
         with tf.control_dependencies([write(url, texts)]):
-            return total + tf.shape(texts, tf.int64)
+            return total + tf.shape(texts)
 
     with tf.control_dependencies([write(url, "", append=False)]):
         return dataset.reduce(tf.identity(total), add)
