@@ -127,7 +127,12 @@ CALLS = [
     *(_decode("image.decode_webp", x) for x in ("webp", "webp-alpha", "webp-lossy")),
     Call("image.encode_bmp", lambda f: tf.io.decode_bmp(f(_BYTES[0]))),
     Call("image.encode_gif", lambda f: tf.io.decode_gif(f(_BYTES // 128 * 248))),
-    Call("image.encode_gif", lambda f: tf.io.decode_gif(f(_BYTES // 128 * 255)), "white", differs="`encode_gif`"),
+    Call(
+        "image.encode_gif",
+        lambda f: tf.io.decode_gif(f(_BYTES // 128 * 255)),
+        "white",
+        differs="`encode_gif`",
+    ),
     _decode(X + "decode_avif", "avif", tolerance=3),
     _decode(X + "decode_exr", "exr", 0, "G", tf.float32),
     _decode(X + "decode_exr_info", "exr"),

@@ -113,7 +113,12 @@ CALLS = [
         ),
         differs="`encode_avro`",
     ),
-    Call(MESSAGES + "decode_avro", lambda f: f(tf.io.read_file("message"), _text("nested.avsc")), "nested", differs="A nested record"),
+    Call(
+        MESSAGES + "decode_avro",
+        lambda f: f(tf.io.read_file("message"), _text("nested.avsc")),
+        "nested",
+        differs="A nested record",
+    ),
     Call(MESSAGES + "save_dataset", _saved),
     Call(MESSAGES + "load_dataset", _loaded),
     Call(TEXT + "read_text", lambda f: [f("a.txt"), f("a.txt", offset=2, length=8)]),

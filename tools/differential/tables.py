@@ -68,7 +68,7 @@ CALLS = [
     Call("version.VERSION", type),
     Call("experimental.oss", lambda f: type(f())),
     Call(
-"experimental.filesystem.set_configuration",
+        "experimental.filesystem.set_configuration",
         lambda f: bool(f("s3", "S3_VERIFY_SSL", "1")),
         differs="`set_configuration`",
     ),
@@ -113,5 +113,10 @@ CALLS = [
     Call("arrow.ArrowStreamDataset.from_record_batches", lambda f: f(iter([_BATCH]), _TYPES)),
     Call("arrow.ArrowStreamDataset.from_schema", lambda f: f(_served(), _BATCH.schema)),
     Call("arrow.list_feather_columns", lambda f: f("first.feather")),
-    Call("IOTensor.from_avro", lambda f: f("blocks.avro", _schema())("n").to_tensor(), "blocks", differs="Avro files of several blocks"),
+    Call(
+        "IOTensor.from_avro",
+        lambda f: f("blocks.avro", _schema())("n").to_tensor(),
+        "blocks",
+        differs="Avro files of several blocks",
+    ),
 ]
