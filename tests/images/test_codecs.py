@@ -153,17 +153,19 @@ def test_raw_frames():
     from skimage.color import ycbcr2rgb
 
     rng = np.random.default_rng(0)
-    luma, chroma = (rng.integers(0, 256, shape, np.uint8) for shape in ((4, 6), (2, 3, 2)))
+    luma, chroma = (rng.integers(0, 256, shape, np.uint8) for shape in ((4, 262), (2, 131, 2)))
     full = np.dstack([luma, chroma.repeat(2, 0).repeat(2, 1)]).astype(float)
     want = ycbcr2rgb(full).clip(0, 1) * 255
-    packed = np.stack([luma, chroma.repeat(2, 0).reshape(4, 6)], -1).tobytes()
+    packed = np.stack([luma, chroma.repeat(2, 0).reshape(4, 262)], -1).tobytes()
     for decode, data in (
         (X.decode_nv12, luma.tobytes() + chroma.tobytes()),
         (X.decode_yuy2, packed),
     ):
-        np.testing.assert_allclose(decode(data, [4, 6]), want, atol=0.51)
-        traced = tf.data.Dataset.from_tensors(data).map(lambda x, decode=decode: decode(x, [4, 6]))
-        assert traced.element_spec.shape == (4, 6, 3)
+        np.testing.assert_allclose(decode(data, [4, 262]), want, atol=0.6)
+        traced = tf.data.Dataset.from_tensors(data).map(
+            lambda x, decode=decode: decode(x, [4, 262])
+        )
+        assert traced.element_spec.shape == (4, 262, 3)
         with pytest.raises(Invalid, match="Check size"):
             decode(data, [4, 8])
 

@@ -158,7 +158,7 @@ def test_feather_files(tmp_path):
     path = write_arrow(tmp_path / "a.feather", TABLE)
     assert rows(arrow.ArrowFeatherDataset.from_schema([path, path], TABLE.schema)) == ROWS * 2
     specs = arrow.list_feather_columns(path)
-    assert (list(specs), specs["n"]) == (["n", "s", "v"], tf.TensorSpec([5], tf.uint8))
+    assert (list(specs), specs["n"]) == (["n", "s", "v"], tf.TensorSpec([5], tf.uint8, "n"))
     assert arrow.list_feather_columns("", memory=path.read_bytes()) == specs
 
 

@@ -128,7 +128,7 @@ def _records(folder: Path) -> None:
     schema = record("m", n=["null", "long"], inner=record("inner", s="string", x="float"))
     (folder / "message").write_bytes(*encode(schema, [{"n": 5, "inner": {"s": "é", "x": 1.5}}]))
     (folder / "nested.avsc").write_text(json.dumps(schema))
-    schema["fields"][1] = schema["fields"][1]["type"]
+    schema = record("m", n=["null", "long"], s="string", x="float")
     (folder / "message.avsc").write_text(json.dumps(schema))
     (folder / "a.fq").write_text(fastq([("ACGT", "II+!")]))
     (folder / "a.txt").write_bytes(b"one\r\ntwo\n\nlast")

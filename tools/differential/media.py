@@ -192,5 +192,6 @@ CALLS = [
     *_filter("sobel"),
     *_filter("prewitt"),
     *_filter("gabor", 0.3),
-    *_filter("gabor", 0.3, 1.5, 0.4, 3, 0.2),
+    *_filter("gabor", 0.3, np.array([1.0, 2.0]), 0.4, 3, 0.2),
+    _with("experimental.filter.gabor", _RGB, 0.3, 1.5, differs="`gabor`"),
 ]

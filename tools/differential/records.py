@@ -108,9 +108,7 @@ CALLS = [
     ),
     Call(
         MESSAGES + "encode_avro",
-        lambda f: f(
-            {"n": tf.constant(5, tf.int64), "inner": {"s": "é", "x": 1.5}}, _text("message.avsc")
-        ),
+        lambda f: f({"n": tf.constant(5, tf.int64), "s": "é", "x": 1.5}, _text("message.avsc")),
         differs="`encode_avro`",
     ),
     Call(

@@ -24,6 +24,12 @@ def _column(column: Any) -> Any:
     return [column.shape, column.dtype, len(column), column.to_tensor(), column[1], column[1:4]]
 
 
+def _whole(table: Any) -> Any:
+    """For the formats whose slices corrupt the old library's memory."""
+    columns = [table(name) for name in table.columns]
+    return [table.columns, *([x.shape, x.dtype, len(x), x.to_tensor()] for x in columns)]
+
+
 def _table(table: Any) -> Any:
     return [list(table.columns), *(_column(table(name)) for name in ("n", "x"))]
 
@@ -88,10 +94,10 @@ CALLS = [
         differs="`IOTensor.from_arrow`",
     ),
     Call("IOTensor.from_avro", lambda f: _table(f("a.avro", _schema()))),
-    Call("IOTensor.from_csv", lambda f: [_table(t := f("a.csv")), t.isnull("n").to_tensor()]),
-    Call("IOTensor.from_feather", lambda f: _table(f("a.feather"))),
+    Call("IOTensor.from_csv", lambda f: [_whole(t := f("a.csv")), t.isnull("n").to_tensor()]),
+    Call("IOTensor.from_feather", lambda f: _whole(f("a.feather"))),
     Call("IOTensor.from_hdf5", lambda f: [list((t := f("a.h5")).keys), _column(t("/g/a"))]),
-    Call("IOTensor.from_json", lambda f: _table(f("a.json"))),
+    Call("IOTensor.from_json", lambda f: _whole(f("a.json"))),
     Call("IOTensor.from_lmdb", lambda f: [list(t := f("a.lmdb")), t["b"]]),
     Call("IOTensor.from_parquet", lambda f: _table(f("a.parquet"))),
     Call(

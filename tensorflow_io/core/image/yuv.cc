@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "tensorflow_io/core/base/error.h"
 #include "tensorflow_io/core/image/formats.h"
@@ -7,45 +6,67 @@
 namespace tfio::image {
 namespace {
 
-// Sums of these are in 65536ths, and index `clamped` once shifted down.
-struct Tables {
-  static constexpr int kMargin = 384;
+// Pixels are converted this many at a time, in loops simple enough for the compiler to vectorize.
+constexpr int kRun = 128;
 
-  Tables() {
-    constexpr double kOne = 65536, kChroma = kOne * 255 / 224;
-    for (int i = 0; i < 256; ++i) {
-      luma[i] = kOne * ((i - 16) * 255.0 / 219 + kMargin + 0.5);
-      red_v[i] = (i - 128) * kChroma * 1.402;
-      green_u[i] = (i - 128) * kChroma * -0.344136;
-      green_v[i] = (i - 128) * kChroma * -0.714136;
-      blue_u[i] = (i - 128) * kChroma * 1.772;
-    }
-    for (int i = 0; i < 1024; ++i) clamped[i] = std::clamp(i - kMargin, 0, 255);
+// Where a processor has it, AVX2 is used. GCC's -O2 would leave these loops scalar.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define TFIO_VECTORIZED __attribute__((target_clones("avx2", "default"), optimize("O3")))
+#else
+#define TFIO_VECTORIZED
+#endif
+
+constexpr int16_t Gain(double gain) { return gain * 32 * 256 + 0.5; }
+
+// (sample - 128) times a gain, in 32nds.
+inline int16_t Scaled(uint8_t sample, int16_t gain) {
+  return static_cast<int16_t>((sample - 128) * 256) * gain >> 16;
+}
+
+inline uint8_t Byte(int16_t sum) {
+  return std::min<int16_t>(std::max<int16_t>(static_cast<int16_t>(sum >> 5), 0), 255);
+}
+
+// Each two pixels share the U and V at their place in `chroma`.
+TFIO_VECTORIZED void ConvertRun(const uint8_t* __restrict luma, const uint8_t* __restrict chroma,
+                                uint8_t* __restrict out) {
+  constexpr double kLuma = 255.0 / 219, kChroma = 255.0 / 224;
+  constexpr int16_t kGrey = ((128 - 16) * kLuma + 0.5) * 32 + 1;
+  uint8_t u[kRun], v[kRun];
+  for (int i = 0; i < kRun / 2; ++i) {
+    u[2 * i] = u[2 * i + 1] = chroma[2 * i];
+    v[2 * i] = v[2 * i + 1] = chroma[2 * i + 1];
   }
+  for (int i = 0; i < kRun; ++i) {
+    const int16_t y = Scaled(luma[i], Gain(kLuma)) + kGrey;
+    out[3 * i] = Byte(y + Scaled(v[i], Gain(kChroma * 1.402)));
+    out[3 * i + 1] =
+        Byte(y - Scaled(u[i], Gain(kChroma * 0.344136)) - Scaled(v[i], Gain(kChroma * 0.714136)));
+    out[3 * i + 2] = Byte(y + Scaled(u[i], Gain(kChroma * 1.772)));
+  }
+}
 
-  std::array<int32_t, 256> luma, red_v, green_u, green_v, blue_u;
-  std::array<uint8_t, 1024> clamped;
-};
-
-// Each two pixels share a U and a V. Samples of one kind are `kStep` bytes apart.
-template <int kStep>
-void ConvertRow(const uint8_t* luma, const uint8_t* chroma, int64_t width, uint8_t* out) {
-  static const Tables tables;
-  for (int64_t x = 0; x < width; x += 2, luma += 2 * kStep, chroma += 2 * kStep, out += 6) {
-    const uint8_t u = chroma[0], v = chroma[kStep];
-    const int32_t red = tables.red_v[v], green = tables.green_u[u] + tables.green_v[v];
-    const int32_t blue = tables.blue_u[u];
-    const auto put = [&](int32_t y, uint8_t* pixel) {
-      pixel[0] = tables.clamped[(y + red) >> 16];
-      pixel[1] = tables.clamped[(y + green) >> 16];
-      pixel[2] = tables.clamped[(y + blue) >> 16];
-    };
-    put(tables.luma[luma[0]], out);
-    if (x + 1 < width) put(tables.luma[luma[kStep]], out + 3);
+TFIO_VECTORIZED void Unpack(const uint8_t* __restrict packed, int64_t count,
+                            uint8_t* __restrict luma, uint8_t* __restrict chroma) {
+  for (int64_t i = 0; i < count; ++i) {
+    luma[i] = packed[2 * i];
+    chroma[i] = packed[2 * i + 1];
   }
 }
 
 int64_t Even(int64_t size) { return size + size % 2; }
+
+void ConvertRow(const uint8_t* luma, const uint8_t* chroma, int64_t width, uint8_t* out) {
+  for (; width >= kRun; width -= kRun, luma += kRun, chroma += kRun, out += 3 * kRun) {
+    ConvertRun(luma, chroma, out);
+  }
+  if (!width) return;
+  uint8_t last_luma[kRun] = {}, last_chroma[kRun] = {}, last[3 * kRun];
+  std::copy_n(luma, width, last_luma);
+  std::copy_n(chroma, Even(width), last_chroma);
+  ConvertRun(last_luma, last_chroma, last);
+  std::copy_n(last, 3 * width, out);
+}
 
 void CheckSize(int64_t height, int64_t width) {
   if (std::min(height, width) < 1 || std::max(height, width) > 1 << 20) {
@@ -71,8 +92,8 @@ Array DecodeNv12(std::string_view contents, int64_t height, int64_t width) {
   const auto* in = reinterpret_cast<const uint8_t*>(contents.data());
   auto* out = reinterpret_cast<uint8_t*>(image.data.data());
   for (int64_t y = 0; y < height; ++y) {
-    ConvertRow<1>(in + y * width, in + height * width + y / 2 * Even(width), width,
-                  out + y * width * 3);
+    ConvertRow(in + y * width, in + height * width + y / 2 * Even(width), width,
+               out + y * width * 3);
   }
   return image;
 }
@@ -82,8 +103,10 @@ Array DecodeYuy2(std::string_view contents, int64_t height, int64_t width) {
   Array image = Frame("YUY2", contents.size(), height * Even(width) * 2, height, width);
   const auto* in = reinterpret_cast<const uint8_t*>(contents.data());
   auto* out = reinterpret_cast<uint8_t*>(image.data.data());
+  std::vector<uint8_t> luma(Even(width)), chroma(Even(width));
   for (int64_t y = 0; y < height; ++y, in += Even(width) * 2) {
-    ConvertRow<2>(in, in + 1, width, out + y * width * 3);
+    Unpack(in, Even(width), luma.data(), chroma.data());
+    ConvertRow(luma.data(), chroma.data(), width, out + y * width * 3);
   }
   return image;
 }

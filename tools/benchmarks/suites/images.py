@@ -50,7 +50,8 @@ def _case(name: str, count: int, decode: Decode) -> Case:
         import tensorflow_io as tfio
 
         files = tf.data.Dataset.from_tensors((folder / name).read_bytes()).repeat(count)
-        images = files.map(lambda contents: decode(tfio, contents), tf.data.AUTOTUNE)
+        # Flattened, since the old AVIF and EXR ops declare shapes that they do not give.
+        images = files.map(lambda x: tf.reshape(decode(tfio, x), [-1]), tf.data.AUTOTUNE)
         list(images.take(1))  # Loads the codec.
         return lambda: sum(image.shape.num_elements() for image in images)
 

@@ -12,7 +12,7 @@ from tools.benchmarks.suites import Case, Contender
 
 REQUIREMENTS: list[str] = []
 
-ROWS, BATCH = 100_000, 256
+ROWS, BATCH = 50_000, 256
 # No arrays, on which the old parse_avro corrupts its memory.
 _FIELDS = {"id": "long", "name": "string"} | {f"x{number}": "float" for number in range(10)}
 _DTYPES = {"long": "int64", "string": "string", "float": "float32"}

@@ -318,7 +318,11 @@ def list_feather_columns(filename: Any, **kwargs: Any) -> dict[str, Any]:
     else:
         rows: Any = open_table(filename, "arrow", count=True).rows
         fields, count = rows.fields, rows.count
-    return {field.name: field_spec(field, [count]) for field in fields}
+    specs = {field.name: field_spec(field, [count]) for field in fields}
+    return {
+        name: tf.TensorSpec.from_spec(spec, name) if isinstance(spec, tf.TensorSpec) else spec
+        for name, spec in specs.items()
+    }
 
 
 def _table_of(df: Any, columns: Any, preserve_index: bool) -> Any:

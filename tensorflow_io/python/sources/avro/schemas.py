@@ -75,8 +75,7 @@ class Schema:
         elif kind == "record":
             fields = _member(schema, "fields", list)
             new.names = [_member(field, "name", str) for field in fields]
-            # tensorflow-io 0.37.1 took a field for its own type, if it had fields itself.
-            inner = [x if _member(x, "type") == "record" else x["type"] for x in fields]
+            inner = [_member(field, "type") for field in fields]
         elif kind == "enum":
             new.names = list(map(str, _member(schema, "symbols", list)))
         elif kind == "fixed":

@@ -135,5 +135,7 @@ def _formatted(element: Any) -> str:
         values = np.frombuffer(value, _WORDS[kind]).tolist()
     if kind == "AT":
         return "\\".join(f"({tag.group:04x},{tag.element:04x})" for tag in values)
-    form = {"OW": "{:04x}", "FL": "{:.9g}", "OF": "{:.9g}", "FD": "{:.17g}", "OD": "{:.17g}"}
+    form = {"OW": "{:04x}", "FL": "{:.9g}", "OF": "{:.9g}"}
+    if kind in ("FD", "OD"):
+        return "\\".join(repr(each).removesuffix(".0") for each in values)
     return "\\".join(map(form.get(kind, "{!s}").format, values))
