@@ -131,6 +131,17 @@ def test_reader_schemas(tmp_path):
         assert got.get_single_element().numpy().tolist() == encode(schema, ROWS)
 
 
+def test_a_schema_that_doubles_at_each_level_does_not_hang(tmp_path):
+    schema = record("level0", x="int")
+    for level in range(1, 40):
+        schema = record(f"level{level}", a=["null", schema], b=["null", f"level{level - 1}"])
+    text = write(path := tmp_path / "deep.avro", schema, [{"a": None, "b": None}])
+    dataset = columnar.AvroRecordDataset(path, reader_schema=text + " ")
+    assert list(dataset.as_numpy_iterator()) == [bytes(2)]
+    with pytest.raises(ValueError, match="more than 100000 fields"):
+        serialization.decode_avro(b"", text)
+
+
 def test_many_files(tmp_path):
     paths = [str(tmp_path / f"{number}.avro") for number in range(2)]
     schema, _ = (write(path, ROW, ROWS[i::2]) for i, path in enumerate(paths))

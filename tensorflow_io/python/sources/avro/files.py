@@ -164,7 +164,7 @@ def _check_block(size: int) -> None:
 
 def _records(data: bytes, count: int, written: str, wanted: str) -> Strings:
     ours, theirs = schemas.parse(written), schemas.parse(wanted)
-    if written == wanted or ours.layout(0) == theirs.layout(0):
+    if written == wanted or ours.same(0, theirs, 0):
         return _split(data, count, ours, [])
     if fields := _projection(ours, theirs):
         return _split(data, count, ours, fields)
@@ -188,7 +188,7 @@ def _projection(written: schemas.Schema, wanted: schemas.Schema) -> list[int]:
         return []
     places = [old.names.index(name) for name in new.names]
     same = (
-        written.layout(old.children[place]) == wanted.layout(child)
+        written.same(old.children[place], wanted, child)
         for place, child in zip(places, new.children, strict=True)
     )
     return places if all(same) else []

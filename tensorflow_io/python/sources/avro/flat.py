@@ -34,12 +34,12 @@ class Leaf:
 
 def leaves(text: str) -> list[Leaf]:
     schema, found, pending = schemas.parse(text), [], b""
-    for names, kind, branch in _walk(schema, 0, (), ()):
+    for count, (names, kind, branch) in enumerate(_walk(schema, 0, (), ())):
         pending += branch
         if kind.kind != "record":
             found.append(Leaf(names, kind, pending))
             pending = b""
-        if len(found) > _MAX_LEAVES:
+        if count > _MAX_LEAVES:
             raise ValueError(f"The Avro schema has more than {_MAX_LEAVES} fields.")
     if not found or pending:
         raise ValueError("The Avro schema has a record with no field that a tensor can hold.")

@@ -42,13 +42,19 @@ class Schema:
         choices = kind.children if kind.kind == "union" else [number]
         return [each for each in choices if self.types[each].kind != "null"]
 
-    def layout(self, number: int, inside: tuple[int, ...] = ()) -> Any:
-        """Equal for two types whose values are written, and mean, the same."""
-        if number in inside:
-            return inside[::-1].index(number)
-        kind = self.types[number]
-        children = [self.layout(child, (*inside, number)) for child in kind.children]
-        return kind.kind, kind.size, kind.names, children
+    def same(self, number: int, other: Schema, theirs: int) -> bool:
+        """Whether the values of two types are written, and mean, the same."""
+        pending, seen = [(number, theirs)], set()
+        while pending:
+            if (pair := pending.pop()) in seen:
+                continue
+            seen.add(pair)
+            one, two = self.types[pair[0]], other.types[pair[1]]
+            shapes = [(x.kind, x.size, x.names, len(x.children)) for x in (one, two)]
+            if shapes[0] != shapes[1]:
+                return False
+            pending += zip(one.children, two.children, strict=True)
+        return True
 
     def _add(self, schema: Any, space: str) -> int:
         while isinstance(schema, dict) and isinstance(schema.get("type"), dict | list):
