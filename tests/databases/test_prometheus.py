@@ -58,12 +58,12 @@ def test_a_result_without_labels(url, many):
 
 
 def test_gaps_nan_and_infinities(url):
-    name = put(url, [(2, math.nan), (3, math.inf), (4, -math.inf), (5, 0.1)])
+    name = put(url, [(2, math.nan), (3, math.inf), (4, -math.inf), (5, 1e300)])
 
     def read(**keywords):
         return from_prometheus(name, 6, START + 6000, url, **keywords)
 
-    stored = [math.nan, math.inf, -math.inf, 0.1]
+    stored = [math.nan, math.inf, -math.inf, 1e300]
     np.testing.assert_equal(values(read(), name), [math.nan, math.nan, *stored])
     np.testing.assert_equal(values(read(fill=-1), name), [-1, -1, *stored])
     np.testing.assert_equal(values(read(nulls="drop"), name), stored)
@@ -71,7 +71,7 @@ def test_gaps_nan_and_infinities(url):
 
 
 def test_series_that_start_late_or_share_a_name(url):
-    name = put(url, [(0, 1)], code="200")
+    name = put(url, [(0, 1)], code="200", values='"values":[[1,"2"]]')
     put(url, [(900, 2)], name, code="500")
     with pytest.warns(UserWarning, match="several series"):
         dataset = from_prometheus(name, 901, START + 901_000, url, step_ms=1000, fill=0)

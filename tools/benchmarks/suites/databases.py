@@ -15,7 +15,7 @@ from typing import Any
 from tools.benchmarks.suites import Case, Contender
 
 REQUIREMENTS = ["psycopg[binary]", "pytest"]
-ROWS, DOCUMENTS, HITS, CELLS, STEPS, SERIES = 1_000_000, 200_000, 50_000, 50_000, 20_000, 20
+ROWS, DOCUMENTS, HITS, CELLS, STEPS, SERIES = 1_000_000, 200_000, 100_000, 20_000, 20_000, 20
 BATCH, START_MS, GOAL = 4096, 1_700_000_000_000, 1 / 1.5
 QUERY = "SELECT * FROM numbers"
 Job = Callable[[], float]
@@ -48,7 +48,7 @@ def prepare(folder: Path) -> Iterator[dict[str, str]]:
         remote_write.write(server("prometheus").url, labels, samples)
     documents = [{"n": n, "x": n / 7, "name": f"name {n}"} for n in range(DOCUMENTS)]
     cells = ((b"%08d" % n, "f:x", struct.pack(">q", n), 0) for n in range(CELLS))
-    numbers = f"SELECT n, n / 7 AS x, n / 3 AS y FROM UNNEST(GENERATE_ARRAY(1, {ROWS})) AS n"
+    numbers = f"SELECT n, n / 7 AS x, n / 3 AS y FROM UNNEST(GENERATE_ARRAY(1, {4 * ROWS})) AS n"
     places = {
         "postgresql": [postgresql],
         "prometheus": [server("prometheus").url],
@@ -221,12 +221,8 @@ def _data_client(folder: Path) -> Job:
     return job
 
 
-def _case(
-    title: str, label: str, ours: Callable[[Path], Job], bare: Contender, old: float | None = 0
-) -> Case:
-    """`old` is the goal against the old library: None for no goal, and 0 to leave it out."""
-    rival = [] if old == 0 else [Contender("tensorflow-io 0.37.1", ours, old=True, goal=old)]
-    return Case(title, [Contender(label, ours), bare, *rival], max_rounds=2 if rival else 3)
+def _case(title: str, label: str, ours: Callable[[Path], Job], rival: Contender) -> Case:
+    return Case(title, [Contender(label, ours), rival], max_rounds=1 if rival.old else 3)
 
 
 CASES = [
@@ -235,7 +231,12 @@ CASES = [
         "from_sql",
         _through_tfio(_our_postgresql, "adbc_driver_postgresql"),
         Contender("ADBC, as one Arrow table", _adbc, goal=GOAL),
-        old=10,
+    ),
+    _case(
+        "PostgreSQL: the same, against the old library",
+        "from_sql",
+        _through_tfio(_our_postgresql, "adbc_driver_postgresql"),
+        Contender("tensorflow-io 0.37.1", _through_tfio(_our_postgresql), old=True, goal=10),
     ),
     _case(
         f"SQLite: {ROWS:,} rows of three numbers",
@@ -276,7 +277,7 @@ CASES = [
         Contender("scroll loop, to arrays", _scroll, goal=GOAL),
     ),
     _case(
-        f"BigQuery: {ROWS:,} rows of three numbers from bqemulator",
+        f"BigQuery: {4 * ROWS:,} rows of three numbers from bqemulator",
         "parallel_read_rows",
         _through_tfio(_our_bigquery, "google.cloud.bigquery_storage_v1"),
         Contender("BigQueryReadClient, as one Arrow table", _storage_client, goal=GOAL),

@@ -23,7 +23,6 @@ MAX_KEYS = 10_000
 _MAX_PAGE_ROWS = 20_000
 _FIRST_PAGE_ROWS = 256
 
-AsText = Callable[[Any], str]
 _FAMILIES: list[tuple[Any, str]] = [
     (bool, "bool"),
     (int, "int"),
@@ -36,7 +35,7 @@ _FAMILIES: list[tuple[Any, str]] = [
 ]
 
 
-def json_text(value: Any) -> str:
+def _json_text(value: Any) -> str:
     if isinstance(value, Mapping | list | tuple | bool):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
@@ -162,10 +161,8 @@ def _arrow_type(tree: Any) -> Any:
 class Converter:
     """Gives documents the schema's types. A value that would be changed by that is an error."""
 
-    def __init__(
-        self, name: str, schema: Any, as_text: AsText = json_text, warn: bool = False
-    ) -> None:
-        self._name, self._schema, self._as_text, self._warn = name, schema, as_text, warn
+    def __init__(self, name: str, schema: Any, warn: bool = False) -> None:
+        self._name, self._schema, self._warn = name, schema, warn
 
     def batch(self, documents: Sequence[Any]) -> Any:
         arrays = self._fields(documents, self._schema, ())
@@ -227,7 +224,8 @@ class Converter:
         pa = pyarrow()
         if not families <= {"text", "bytes"}:
             plain = (str, bytes, bytearray, type(None))
-            values = [x if isinstance(x, plain) else self._as_text(x) for x in values]
+            as_text = _json_text if families & {"struct", "list", "bool"} else str
+            values = [x if isinstance(x, plain) else as_text(x) for x in values]
         try:
             array = pa.array(values, pa.large_binary())
         except UnicodeError:

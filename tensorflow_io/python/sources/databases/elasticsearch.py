@@ -22,8 +22,7 @@ _FIRST_SAMPLE = 10
 _MAX_SLICES = 1024
 # Every hit keeps its `_id`, since one with nothing left to show would vanish from the list.
 _WANTED = (
-    "filter_path=_scroll_id,timed_out,_shards,_clusters,hits.total,"
-    "hits.hits._id,hits.hits._source,hits.hits.sort"
+    "filter_path=_scroll_id,timed_out,_shards,_clusters,hits.total,hits.hits._id,hits.hits._source"
 )
 
 
@@ -51,6 +50,7 @@ class Elasticsearch(base.Database):
         self._nodes = [WebServer(node, headers, LOGIN_VARIABLE) for node in nodes]
         self._path = "/" + urllib.parse.quote(index, safe="*,")
         self._query, self._filter, self._key, self._count = json.loads(query), filter, key, parts
+        self._wanted = _WANTED if key is None else f"{_WANTED},hits.hits.sort"
         super().__init__(f"index {index} at {self._nodes[0].name}", table, found)
         warn = not table.get("columns")
         self._converter = documents.Converter(self.name, self.schema, warn=warn)
@@ -120,7 +120,7 @@ class Elasticsearch(base.Database):
                     break
                 step = {"scroll": keep, "scroll_id": scroll}
                 try:
-                    answer = self._ask("POST", f"/_search/scroll?{_WANTED}", step)
+                    answer = self._ask("POST", f"/_search/scroll?{self._wanted}", step)
                 except FileNotFoundError:
                     raise Transient(ConnectionError(f"{self.name}: its cursor expired.")) from None
             if missing:
@@ -139,7 +139,7 @@ class Elasticsearch(base.Database):
         return [hit.get("_source", {}) for hit in hits]
 
     def _search(self, body: dict[str, Any], options: str = "") -> Mapping[str, Any]:
-        path = f"{self._path}/_search?{_WANTED}&allow_partial_search_results=false{options}"
+        path = f"{self._path}/_search?{self._wanted}&allow_partial_search_results=false{options}"
         try:
             return self._ask("POST", path, body)
         except ValueError as error:
@@ -172,7 +172,8 @@ class Elasticsearch(base.Database):
         data = None if body is None else json.dumps(body).encode()
         for left in reversed(range(len(nodes := self._nodes))):
             try:
-                return nodes[0].json(method, path, data, reason_of=_reason, timeout_ms=timeout_ms)
+                text = nodes[0].fetch(method, path, data, reason_of=_reason, timeout_ms=timeout_ms)
+                return nodes[0].parse(text)
             except Transient as failure:
                 nodes = self._nodes = [*nodes[1:], nodes[0]]
                 if not left or not failure.unreachable:

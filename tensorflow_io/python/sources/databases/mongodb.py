@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tensorflow_io.python.extras import require
+from tensorflow_io.python.sources.base import BLOCK_BYTES
 from tensorflow_io.python.sources.columns import conditions
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.databases import base, documents, predicates
@@ -16,6 +17,9 @@ from tensorflow_io.python.sources.databases.mongodb_client import Connection, bs
 #: The one column of a read that gives documents as JSON.
 DOCUMENT = "document"
 
+# Python's collector walks the whole heap once enough documents have outlived its young
+# generations, so few are held at once.
+_BATCH_ROWS = 1000
 _PAGE_ROWS = 10_000
 _OPERATORS = {"<": "$lt", "<=": "$lte", ">": "$gt", ">=": "$gte"}
 _EQUALITY = {"==": "$in", "in": "$in", "!=": "$nin", "not in": "$nin"}
@@ -67,13 +71,14 @@ class Mongodb(base.Database):
 
     def survey(self) -> tuple[Any, list[Any]]:
         with self._connection.collection() as collection:
-            key, plain = self._key, self._connection.kind(collection) == "collection"
+            key, stored = self._key, self._connection.kind(collection) == "collection"
+            # Only a stored collection is sure to have a unique `_id`.
+            stored = stored and not self._pipeline
             if key == "":
-                # Only a stored collection is sure to have a unique `_id`.
-                key = "_id" if plain and not self._pipeline else None
+                key = "_id" if stored else None
             if key is None and self._count > 1:
                 raise ValueError("parts= divides the range of a field. Name it with key=.")
-            self.notes = {"key": key, "times": []}
+            self.notes = {"key": key, "unique": stored and key == "_id", "times": []}
             schema = self._schema(collection)
             return schema, base.ranges_between(self._cuts(collection) if self._count > 1 else [])
 
@@ -89,18 +94,25 @@ class Mongodb(base.Database):
             names = {*self._wanted, key} - {None}
             outer = [x for x in sorted(names) if not any(x.startswith(f"{y}.") for y in names)]
             stages.append({"$project": dict.fromkeys(outer, 1)})
+        held: list[Any] = []
         with self._connection.collection() as collection:
-            for rows in self._run(collection, stages, _PAGE_ROWS):
+            for rows in self._run(collection, stages, _BATCH_ROWS):
                 if key:
-                    keys = documents.values_at(rows, key)
-                    if key != "_id" or self._pipeline:
+                    if not self.notes["unique"]:
+                        keys = documents.values_at(rows, key)
                         base.check_keys(key, keys, None if after is None else loads(after))
                         if list in map(type, keys):
                             raise ValueError(f"key={key!r} holds a list. Name another field.")
-                    after = text_of(keys[-1])
+                    after = text_of(documents.values_at(rows[-1:], key)[0])
                 if self._as_json:
                     rows = [{DOCUMENT: text} for text in map(_json_writer(), rows)]
-                yield self._converter.batch(rows), after
+                held.append(self._converter.batch(rows))
+                page = pyarrow().Table.from_batches(held)
+                if len(page) >= _PAGE_ROWS or page.get_total_buffer_size() >= BLOCK_BYTES:
+                    yield page, after
+                    held = []
+        if held:
+            yield page, after
 
     def _schema(self, collection: Any) -> Any:
         def sample(stages: list[Any]) -> list[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import urllib.parse
 import warnings
 from collections.abc import Mapping, Sequence
@@ -24,6 +25,9 @@ MAX_STEPS = 100_000_000
 _MOST_STEPS, _FIRST_STEPS, _SAMPLES_AT_ONCE = 11_000, 500, 300_000
 # Finding the series takes a pass over the range. This much of it is kept for the first epoch.
 _KEPT_SAMPLES = 4_000_000
+
+# Inside a label's text the quotes would be escaped, so this cannot match there.
+_VALUES = re.compile(rb'"values"\s*:\s*(\[[-+.,"\[\]\s\deEINafn]*\])')
 
 Labels = tuple[tuple[str, str], ...]
 #: For each series, the steps at which it has a value, and the values.
@@ -136,28 +140,41 @@ class Prometheus(base.Database):
         start = self._start + first * self._step
         end = start + (count - 1) * self._step
         form = {"query": self._query, "start": f"{start / 1000:.3f}", "end": f"{end / 1000:.3f}"}
-        answer = self._server.json(
+        body = self._server.fetch(
             "POST",
             "/api/v1/query_range",
             urllib.parse.urlencode(form | {"step": f"{self._step}ms"}).encode(),
             "application/x-www-form-urlencoded",
             reason_of=lambda refusal: refusal["error"],
         )
+        # The samples are cut out, and parsed apart: as Python's lists they take four times as long.
+        pieces = _VALUES.split(body)
+        answer = self._server.parse(b'"values":0'.join(pieces[::2]))
         if answer.get("status") != "success":
             raise ValueError("the answer is not that of Prometheus. Check the endpoint.")
         for warning in answer.get("warnings", ()):
             warnings.warn(f"{self.name}: {warning}", stacklevel=1)
+        if any("histograms" in series for series in answer["data"]["result"]):
+            raise ValueError("a series is a histogram. Reduce it, as with histogram_sum().")
         samples = {}
-        for series in answer["data"]["result"]:
-            if "histograms" in series:
-                raise ValueError("a series is a histogram. Reduce it, as with histogram_sum().")
-            seconds = np.array([pair[0] for pair in series["values"]], np.float64)
+        for series, text in zip(answer["data"]["result"], pieces[1::2], strict=True):
+            seconds, values = _numbers(text).reshape(-1, 2).T
             steps, rest = np.divmod(np.rint(seconds * 1000).astype(np.int64) - start, self._step)
             if rest.any() or steps.min(initial=0) < 0 or steps.max(initial=0) >= count:
                 raise ValueError(
                     "the server answered for other times than were asked. Make offset and length "
                     "multiples of the step."
                 )
-            values = np.array([float(pair[1]) for pair in series["values"]], np.float64)
             samples[tuple(sorted(series["metric"].items()))] = steps, values
         return samples
+
+
+def _numbers(text: bytes) -> np.ndarray:
+    """Those in JSON's nested lists, quoted or not."""
+    pa, text = pyarrow(), text.translate(None, b'[]" \t\r\n+')
+    if not text:
+        return np.zeros(0)
+    buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int32)), pa.py_buffer(text)]
+    whole = pa.Array.from_buffers(pa.string(), 1, buffers)
+    numbers = pyarrow("compute").split_pattern(whole, ",").values.cast(pa.float64())
+    return np.frombuffer(numbers.buffers()[1], np.float64, len(numbers))

@@ -70,8 +70,7 @@ class WebServer:
             error = answer.error(reason, f"Check the login, or set {self._variable}.")
         raise ValueError(str(error)) if answer.status in (400, 422) else error
 
-    def json(self, *arguments: Any, **keywords: Any) -> Mapping[str, Any]:
-        body = self.fetch(*arguments, **keywords)
+    def parse(self, body: bytes) -> Mapping[str, Any]:
         if not body.lstrip().startswith(b"{"):
             raise ValueError(f"{self.name}: the answer is not JSON. Check the address.")
         try:
