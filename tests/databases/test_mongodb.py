@@ -97,6 +97,12 @@ def test_filters(people, filter, ids):
     assert column(read(people, filter=filter, columns=["_id"]), "_id") == ids
 
 
+def test_decimals_are_floats_or_exact_text():
+    name = new_collection([{"x": bson.Decimal128("1.10")}, {"x": 2}])
+    assert column(read(name), "x") == [1.1, 2]
+    assert column(read(name, dtypes={"x": tf.string}), "x") == [b"1.10", b"2"]
+
+
 def test_pipeline(many):
     stages = [{"$group": {"_id": {"$mod": ["$n", 2]}, "total": {"$sum": "$n"}}}]
     dataset = read(many, query={"n": {"$lt": 5}}, pipeline=stages, key="total")

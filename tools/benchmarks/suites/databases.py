@@ -143,7 +143,10 @@ def _query_range(folder: Path) -> Job:
 def _as_arrays(documents: list[Any]) -> int:
     import numpy as np
 
-    return min(len(np.array([each[name] for each in documents])) for name in ("n", "x", "name"))
+    columns = [[each[name] for each in documents] for name in ("n", "x", "name")]
+    if "_id" in documents[0]:
+        columns.append([str(each["_id"]) for each in documents])
+    return min(len(np.array(column)) for column in columns)
 
 
 def _pymongo(as_json: bool) -> Job:

@@ -21,7 +21,7 @@ from tensorflow_io.python.sources.columns.leaves import MAX_DEPTH, Path
 SAMPLE = 1000
 MAX_KEYS = 10_000
 _MAX_PAGE_ROWS = 20_000
-_FIRST_PAGE_ROWS = 256
+_FIRST_PAGE_ROWS = 16
 
 _FAMILIES: list[tuple[Any, str]] = [
     (bool, "bool"),
@@ -42,11 +42,12 @@ def _json_text(value: Any) -> str:
 
 
 def _families(kinds: Iterable[type]) -> set[str]:
-    return {
-        next((name for base, name in _FAMILIES if issubclass(kind, base)), "other")
-        for kind in kinds
-        if kind is not type(None)
-    }
+    return {_family(kind) for kind in kinds if kind is not type(None)}
+
+
+def _family(kind: type) -> str:
+    other = "float" if hasattr(kind, "to_decimal") else "other"  # MongoDB's Decimal128.
+    return next((name for base, name in _FAMILIES if issubclass(kind, base)), other)
 
 
 def infer(documents: Sequence[Any], table: Mapping[str, Any], hints: Any = None) -> Any:
@@ -210,22 +211,25 @@ class Converter:
                 )
                 return pa.StructArray.from_arrays(arrays, fields=list(kind), mask=mask)
         elif kind in (pa.large_string(), pa.large_binary()):
-            return self._text(values, kind, families)
+            return self._text(values, kind, kinds)
         elif families <= _scalars()[kind]:
-            if decimal.Decimal in kinds:
-                values = [float(x) if isinstance(x, decimal.Decimal) else x for x in values]
+            if decimals := {k for k in kinds if _family(k) == "float" and not issubclass(k, float)}:
+                values = [float(str(x)) if type(x) in decimals else x for x in values]
             try:
                 return pa.array(values, kind)
             except (OverflowError, pa.ArrowException):
                 pass
         raise self._misfit(values, kind, path)
 
-    def _text(self, values: list[Any], kind: Any, families: set[str]) -> Any:
-        pa = pyarrow()
+    def _text(self, values: list[Any], kind: Any, kinds: set[type]) -> Any:
+        pa, families = pyarrow(), _families(kinds)
         if not families <= {"text", "bytes"}:
             plain = (str, bytes, bytearray, type(None))
             as_text = _json_text if families & {"struct", "list", "bool"} else str
-            values = [x if isinstance(x, plain) else as_text(x) for x in values]
+            if any(issubclass(each, plain) for each in kinds):
+                values = [x if isinstance(x, plain) else as_text(x) for x in values]
+            else:
+                values = list(map(as_text, values))
         try:
             array = pa.array(values, pa.large_binary())
         except UnicodeError:
@@ -250,13 +254,13 @@ class Converter:
 
 
 def in_pages(
-    rows: Iterable[Any], convert: Callable[[list[Any]], Any]
+    rows: Iterable[Any], convert: Callable[[list[Any]], Any], most: int = _MAX_PAGE_ROWS
 ) -> Iterator[tuple[Any, list[Any]]]:
     """Each Arrow batch with its rows. The batches grow to about a block, since row sizes vary."""
     rows, size = iter(rows), _FIRST_PAGE_ROWS
     while page := list(itertools.islice(rows, size)):
         batch = convert(page)
-        size = page_rows(len(page), batch.get_total_buffer_size())
+        size = page_rows(len(page), batch.get_total_buffer_size(), most)
         yield batch, page
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tensorflow_io.python.extras import require
@@ -95,18 +95,10 @@ class Mongodb(base.Database):
             outer = [x for x in sorted(names) if not any(x.startswith(f"{y}.") for y in names)]
             stages.append({"$project": dict.fromkeys(outer, 1)})
         held: list[Any] = []
-        with self._connection.collection() as collection:
-            for rows in self._run(collection, stages, _BATCH_ROWS):
-                if key:
-                    if not self.notes["unique"]:
-                        keys = documents.values_at(rows, key)
-                        base.check_keys(key, keys, None if after is None else loads(after))
-                        if list in map(type, keys):
-                            raise ValueError(f"key={key!r} holds a list. Name another field.")
-                    after = text_of(documents.values_at(rows[-1:], key)[0])
-                if self._as_json:
-                    rows = [{DOCUMENT: text} for text in map(_json_writer(), rows)]
-                held.append(self._converter.batch(rows))
+        with self._connection.collection() as collection, self._run(collection, stages) as cursor:
+            for batch, rows in documents.in_pages(cursor, self._batch, _BATCH_ROWS):
+                after = self._position(rows, after) if key else None
+                held.append(batch)
                 page = pyarrow().Table.from_batches(held)
                 if len(page) >= _PAGE_ROWS or page.get_total_buffer_size() >= BLOCK_BYTES:
                     yield page, after
@@ -114,11 +106,27 @@ class Mongodb(base.Database):
         if held:
             yield page, after
 
+    def _batch(self, rows: list[Any]) -> Any:
+        if self._as_json:
+            rows = [{DOCUMENT: text} for text in map(_json_writer(), rows)]
+        return self._converter.batch(rows)
+
+    def _position(self, rows: list[Any], previous: str | None) -> str:
+        key = self.notes["key"]
+        if not self.notes["unique"]:
+            keys = documents.values_at(rows, key)
+            base.check_keys(key, keys, previous and loads(previous))
+            if list in map(type, keys):
+                raise ValueError(f"key={key!r} holds a list. Name another field.")
+        return text_of(documents.values_at(rows[-1:], key)[0])
+
     def _schema(self, collection: Any) -> Any:
         def sample(stages: list[Any]) -> list[Any]:
             limited = [*stages, {"$limit": documents.SAMPLE}]
+            options = {"batchSize": documents.SAMPLE + 1, "allowDiskUse": True}
             # One batch only, which bounds the sample's bytes too.
-            return next(self._run(collection, limited, documents.SAMPLE + 1), [])
+            with collection.aggregate_raw_batches(limited, **options) as batches:
+                return bson().decode_all(next(batches, b""), self._codec)
 
         rows = []
         if self._filter or not self._as_json:
@@ -136,8 +144,8 @@ class Mongodb(base.Database):
 
     def _cuts(self, collection: Any) -> list[str]:
         group = {"groupBy": f"${self.notes['key']}", "buckets": self._count}
-        pages = self._run(collection, [*self._stages(), {"$bucketAuto": group}], _PAGE_ROWS)
-        return [text_of(bucket["_id"]["min"]) for page in pages for bucket in page][1:]
+        buckets = self._run(collection, [*self._stages(), {"$bucketAuto": group}])
+        return [text_of(bucket["_id"]["min"]) for bucket in buckets][1:]
 
     def _stages(self, filtered: bool = True) -> list[Any]:
         stages = [*([{"$match": self._query}] if self._query else []), *self._pipeline]
@@ -158,11 +166,9 @@ class Mongodb(base.Database):
         nulls = [None] if _EQUALITY[operator] == "$nin" else []
         return {name: {_EQUALITY[operator]: [*items, *ids, *nulls]}}
 
-    def _run(self, collection: Any, stages: list[Any], size: int) -> Iterator[list[Any]]:
-        with collection.aggregate_raw_batches(stages, batchSize=size, allowDiskUse=True) as cursor:
-            for batch in cursor:
-                if rows := bson().decode_all(batch, self._codec):
-                    yield rows
+    def _run(self, collection: Any, stages: list[Any]) -> Any:
+        typed = collection.with_options(codec_options=self._codec)
+        return typed.aggregate(stages, batchSize=_BATCH_ROWS, allowDiskUse=True)
 
 
 def _join(word: str, terms: list[Any]) -> dict[str, Any]:
@@ -174,13 +180,14 @@ def _codec(as_json: bool) -> Any:
 
     class Decoder(options.TypeDecoder):  # type: ignore[name-defined]
         # Code is a kind of str, which the JSON encoder would write as plain text.
-        bson_type = bson().Code if as_json else bson().Decimal128
+        bson_type = bson().Code
 
         def transform_bson(self, value: Any) -> Any:
-            return bson("json_util").default(value) if as_json else value.to_decimal()
+            return bson("json_util").default(value)
 
     return options.CodecOptions(
-        type_registry=options.TypeRegistry([Decoder()]),
+        # With any decoder, pymongo parses each batch twice.
+        type_registry=options.TypeRegistry([Decoder()]) if as_json else None,
         datetime_conversion=options.DatetimeConversion.DATETIME_AUTO,
     )
 
