@@ -15,7 +15,7 @@ from tensorflow_io.python.sources import fastq
 class GenomeFactories(PlannedDataset):
     @classmethod
     def from_fastq(cls: type[Self], filename: Any) -> Self:
-        """A named `(sequences, raw_quality)` for each read of a FASTQ file, folder, glob or list."""
+        """A named `(sequences, raw_quality)` for each read of a file, folder, glob or list."""
         urls = location(filename)
         fields = fastq.FIELDS if is_symbolic(urls) else None
         return cls(open_rows(fastq.NAME, {"urls": urls}, fields=fields), genome.Reads._make)

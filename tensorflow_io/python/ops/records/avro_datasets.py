@@ -16,16 +16,15 @@ from tensorflow_io.python.ops.records.avro_features import parse_avro, schema_te
 from tensorflow_io.python.ops.rows import is_symbolic, location, map_concealed, open_rows
 from tensorflow_io.python.sources.avro import files
 
-_PLANNED_STEPS = ("batch", "map", "prefetch", "repeat", "shard", "shuffle", "skip", "take")
-
 
 class Standing(stages.Wrapper):
     """Stands for another dataset, and leaves the steps to it so that it can plan them."""
 
     def __init__(self, dataset: tf.data.Dataset) -> None:
         super().__init__(dataset, stages.variant_of(dataset), dataset.element_spec)
-        for step in _PLANNED_STEPS:
-            setattr(self, step, getattr(dataset, step))
+        for name, member in vars(PlannedDataset).items():
+            if callable(member) and not name.startswith("_") and hasattr(dataset, name):
+                setattr(self, name, getattr(dataset, name))
 
     def __iter__(self) -> Any:
         return iter(self._source)
