@@ -26,7 +26,11 @@ plugins:
             docstring_options: {warnings: false}
 nav:
   - index.md
-  - Sources: sources.md
+  - Starting:
+      - install.md
+      - sources.md
+      - migrating.md
+      - r.md
   - Training:
       - datasets.md
       - shuffling.md
@@ -39,12 +43,16 @@ nav:
       - writing.md
       - table-factories.md
       - arrow.md
+      - records.md
   - Media:
       - audio.md
       - video.md
+      - images.md
+      - dicom.md
   - Streams and databases:
       - streams.md
       - services.md
+      - databases.md
   - Storage:
       - gfile.md
       - stores.md
@@ -54,5 +62,4 @@ nav:
       - reference.md
       - performance.md
       - limits.md
-      - migrating.md
       - architecture.md
