@@ -183,6 +183,12 @@ def test_refusals(dataset, options, message, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_an_old_keras_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(keras, "__version__", "3.3.3")
+    with pytest.raises(ImportError, match=r"Keras 3\.7 or later, not 3\.3\.3"):
+        fit(Counter(50), counted().batch(2), tmp_path)
+
+
 def test_a_stock_dataset(tmp_path):
     def dataset():
         return tf.data.Dataset.range(50).shuffle(50).batch(8)
@@ -191,3 +197,25 @@ def test_a_stock_dataset(tmp_path):
     assert model.seen.numpy().tolist() == [2] * 50
     with pytest.raises(ValueError, match=r"saved: .*Batch\(8\)\n +now: .*Batch\(9\)"):
         fit(Counter(50), tf.data.Dataset.range(50).shuffle(50).batch(9), tmp_path)
+
+
+def test_keras_own_loggers_and_a_dict_of_inputs(tmp_path, capsys):
+    def dataset():
+        return batches().map(lambda x, y: ({"x": x}, y))
+
+    def make(seed):
+        inputs = {"x": keras.Input([3], name="x")}
+        model = keras.Model(inputs, keras.layers.Dense(2, dtype="mixed_bfloat16")(inputs["x"]))
+        model.compile(keras.optimizers.Adam(use_ema=True), "sparse_categorical_crossentropy")
+        return model
+
+    def callbacks():
+        return [
+            keras.callbacks.CSVLogger(tmp_path / "log.csv", append=True),
+            keras.callbacks.ModelCheckpoint(tmp_path / "last.keras"),
+        ]
+
+    in_lives(tmp_path / "run", [10], dataset, make, callbacks, epochs=3, verbose=2)
+    assert [line[0] for line in (tmp_path / "log.csv").read_text().split()[1:]] == ["0", "1", "2"]
+    assert keras.saving.load_model(tmp_path / "last.keras").optimizer.iterations == 21
+    assert capsys.readouterr().out.count("7/7 - ") == 3

@@ -136,15 +136,15 @@ def test_a_group_commits_only_what_is_saved(cluster, tmp_path):
             [topic], group, cluster.servers, 0, 2000, settings
         )
         model, run = Counter(1000), {"checkpoint_dir": tmp_path, "save_every_steps": 4}
-        tfio.fit(
-            model, as_numbers(stream), epochs=9, steps_per_epoch=9, verbose=0, **run, **options
-        )
+        noisy = as_numbers(stream).map(lambda n: n + tf.random.uniform([], 0, 1, tf.int64))
+        tfio.fit(model, noisy, epochs=9, steps_per_epoch=9, verbose=0, **run, **options)
         return model
 
     with pytest.raises(training.Killed):
         fit(callbacks=[training.Kill(7)])
     assert cluster.committed(topic, group) == [200]
-    assert fit().seen.numpy().tolist() == [1] * 1000
+    with pytest.warns(UserWarning, match="draws differ"):
+        assert fit().seen.numpy().tolist() == [1] * 1000
     assert cluster.committed(topic, group) == [1000]
 
 

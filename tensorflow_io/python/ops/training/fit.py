@@ -10,6 +10,7 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from packaging.version import Version
 
 from tensorflow_io.python.ops.streams.dataset import StreamDataset
 from tensorflow_io.python.ops.training import stepping
@@ -18,6 +19,12 @@ from tensorflow_io.python.ops.training.loop import Loop, Progress, Run
 from tensorflow_io.python.ops.training.passes import Passes
 from tensorflow_io.python.ops.training.pins import Pins
 from tensorflow_io.python.ops.training.records import Records
+
+_DRAWS_DIFFER = (
+    "The dataset uses tf.random, or other state that no checkpoint holds. Training goes on at the "
+    "right row, but random draws differ from those of an unbroken run. The tf.random.stateless_ "
+    "functions repeat exactly."
+)
 
 
 def fit(
@@ -63,8 +70,13 @@ def fit(
         pins = Pins(data.plans)
         if saved:
             progress = Progress(**saved.facts["progress"])
+        done = epochs <= max(progress.epoch, progress.stopped_short_of) and saved is not None
         if saved and _keeps_position(saved, folder, data, pins, allow_changed_data):
-            data.resume(saved)
+            # Going back to the position may mean reading, but a stream may have a commit to make.
+            if not done or data.is_stream:
+                data.resume(saved)
+            if not done and data.outside_state:
+                warnings.warn(_DRAWS_DIFFER, stacklevel=2)
         else:
             data.start()
             progress.first_step = progress.step
@@ -77,7 +89,6 @@ def fit(
         if model._distribute_strategy is not None:
             # Under a strategy Keras would build the model on the placeholder.
             stepping.build(model, data.element_spec)
-        done = epochs <= progress.stopped_short_of
         run = Run(folder, data, pins.facts, progress, save_every_steps, epochs, limit, class_weight)
         loop = Loop(model, callbacks, verbose, run, saved)
         del saved
@@ -124,6 +135,11 @@ def _check_count(name: str, value: Any) -> None:
 
 
 def _check_model(model: Any, callbacks: list[Any]) -> None:
+    # Before it, the train function takes only TensorFlow's own iterators.
+    if Version(keras.__version__).release < (3, 7):
+        raise ImportError(
+            f"tfio.fit needs Keras 3.7 or later, not {keras.__version__}. Upgrade it."
+        )
     if not isinstance(model, keras.Model):
         raise TypeError(f"tfio.fit takes a Keras 3 model, not {type(model).__name__}.")
     if keras.backend.backend() != "tensorflow":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import tensorflow as tf
@@ -46,7 +45,7 @@ class Passes:
         self._dataset = dataset.with_options(options)
         self._pass = -1
         self._held: list[Any] = []
-        self._outside_state = False
+        self.outside_state = False
 
     @property
     def counted(self) -> bool:
@@ -61,12 +60,12 @@ class Passes:
         except StopIteration:
             raise ValueError("The dataset has no batches to train on.") from None
         try:
-            self._outside_state = iterators.has_outside_state(self._iterator)
+            self.outside_state = iterators.has_outside_state(self._iterator)
         except tf.errors.OpError as error:
             raise _unsavable(error) from None
 
     def resume(self, saved: Checkpoint) -> None:
-        facts, self._outside_state = saved.facts["data"], saved.facts["data"]["outside_state"]
+        facts, self.outside_state = saved.facts["data"], saved.facts["data"]["outside_state"]
         if "data/iterator" in saved.blobs:
             try:
                 self._iterator = iterate(self._dataset)
@@ -82,13 +81,6 @@ class Passes:
             self._pass, self.offset = facts["pass"], facts["offset"]
         else:
             self._read_up_to(facts["pass"], facts["offset"])
-        if self._outside_state:
-            warnings.warn(
-                "The dataset uses tf.random, or other state that no checkpoint holds. Training "
-                "goes on at the right row, but random draws differ from those of an unbroken run. "
-                "The tf.random.stateless_ functions repeat exactly.",
-                stacklevel=2,
-            )
 
     def _read_up_to(self, last: int, offset: int) -> None:
         self.next_pass()
@@ -126,7 +118,7 @@ class Passes:
             "seeds": self._seeds,
             "pass": self._pass,
             "offset": self.offset,
-            "outside_state": self._outside_state,
+            "outside_state": self.outside_state,
         }
         return True
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops.planner import vectorize
 from tensorflow_io.python.ops.planner.plan import Plan
 from tensorflow_io.python.ops.streams.dataset import StreamDataset
 from tensorflow_io.python.ops.streams.stream import spec_text
@@ -38,6 +39,8 @@ class Records:
                 options=dataclasses.replace(stream.options, commit="checkpoint"),
             )
         self._dataset = StreamDataset(dataclasses.replace(plan, stream=stream))
+        steps = (*plan.steps, *(plan.pushdown.before if plan.pushdown else ()))
+        self.outside_state = any(vectorize.is_stateful(x.function) for x in steps if x.function)
         self.element_spec = dataset.element_spec
         # A position counts records, so it holds through any change of the steps.
         self.pipeline = f"{stream.name}, shard {plan.shard[1]} of {plan.shard[0]}"
