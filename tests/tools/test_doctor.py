@@ -2,10 +2,12 @@
 
 import re
 from importlib import metadata
+from importlib.util import find_spec
 
 import tensorflow as tf
 
 from tensorflow_io.python import extras
+from tensorflow_io.python.cli.doctor import _module_of
 from tests.support.processes import REPOSITORY, finish, start_python
 
 ONLY = """
@@ -46,6 +48,13 @@ def test_every_extra_that_the_code_asks_for_is_listed():
     assert {"audio", "kafka", *re.findall(r'require\("[\w.]+", "(\w+)"\)', text)} <= set(connectors)
     assert {"fastavro", "pyarrow"} <= {each.name for each in connectors["avro"]}
     assert not {"all", "test", "tensorflow"} & set(connectors)
+
+
+def test_the_module_of_each_connector_is_found():
+    for requirement in {each for group in extras.connectors().values() for each in group}:
+        assert find_spec(_module_of(metadata.distribution(requirement.name))), requirement
+    assert _module_of(metadata.distribution("soundfile")) == "soundfile"
+    assert _module_of(metadata.distribution("openexr")) == "OpenEXR"
 
 
 def test_a_working_installation(tmp_path):

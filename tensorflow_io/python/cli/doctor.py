@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
+from inspect import getmodulename
 from pathlib import Path
 from typing import Any
 
@@ -98,9 +99,12 @@ def _package(requirement: Any) -> tuple[str, str]:
 
 
 def _module_of(installed: metadata.Distribution) -> str:
-    """The outermost package in a distribution whose name is most like the distribution's."""
-    folders = {file.parent for file in installed.files or () if file.name == "__init__.py"}
+    """The outermost package or module in a distribution whose name is most like its own."""
+    files = installed.files or ()
+    folders = {file.parent for file in files if file.name == "__init__.py"}
     names = [".".join(each.parts) for each in folders if folders.isdisjoint(each.parents)]
+    names += filter(None, (getmodulename(file.name) for file in files if len(file.parts) == 1))
+    spellings = {name.lower(): name for name in names}
     wanted = installed.metadata["Name"].lower()
-    best = difflib.get_close_matches(wanted.replace("-", "."), names, 1, 0)
-    return best[0] if best else wanted.replace("-", "_")
+    best = difflib.get_close_matches(wanted.replace("-", "."), spellings, 1, 0)
+    return spellings[best[0]] if best else wanted.replace("-", "_")
