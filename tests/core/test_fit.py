@@ -53,8 +53,8 @@ def test_each_step_gets_the_rows_of_a_plain_loop(name, tmp_path):
         when[batch] = step
     options = {"epochs": 4, "steps_per_epoch": limit, "every": 1}
     model, _ = in_lives(tmp_path, [8, 7, 8], dataset, lambda seed: Counter(50), **options)
-    np.testing.assert_array_equal(model.seen, np.bincount(np.concatenate(batches)))
-    np.testing.assert_array_equal(model.when, when)
+    np.testing.assert_array_equal(model.seen.numpy(), np.bincount(np.concatenate(batches)))
+    np.testing.assert_array_equal(model.when.numpy(), when)
 
 
 def test_a_random_map_goes_on_at_the_right_row_and_warns_once(tmp_path):

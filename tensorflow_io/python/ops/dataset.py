@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import operator
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops import workers
 from tensorflow_io.python.ops.planner import shuffling, stages
 from tensorflow_io.python.ops.planner.fingerprint import Fingerprint
-from tensorflow_io.python.ops.planner.history import Step
+from tensorflow_io.python.ops.planner.history import Step, known_int
 from tensorflow_io.python.ops.planner.iterator import iterate
 from tensorflow_io.python.ops.planner.plan import Plan, Stock
 from tensorflow_io.python.ops.provenance import Origin
@@ -136,6 +137,13 @@ class PlannedDataset(stages.Wrapper):
 
     def shard(self: Self, num_shards: Any, index: Any, name: str | None = None) -> Self:
         """As `tf.data.Dataset.shard`; it also turns off tf.distribute's own sharding."""
+        plan = self._plan
+        if plan.unresumable and not plan.source_rows.source.version and known_int(num_shards) != 1:
+            warnings.warn(
+                f"Each process may get the rows of {plan.source_rows.name} in another order, so "
+                f"their shards may overlap. {plan.unresumable}",
+                stacklevel=2,
+            )
         return self._then(Step("shard", (num_shards, index, name)))
 
     def map(self: Self, map_func: Callable[..., Any], *args: Any, **kwargs: Any) -> Self:

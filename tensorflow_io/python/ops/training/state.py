@@ -82,7 +82,7 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if value is None or type(value) in (str, int, float, bool):
         return value
-    array = np.asarray(value)
+    array = np.asarray(value.numpy() if hasattr(value, "numpy") else value)
     if array.dtype.kind in "OS":
         raise TypeError(f"A checkpoint holds numbers, text, lists and dicts, not {value!r}.")
     return array.tolist()
