@@ -167,7 +167,7 @@ CALLS = [
     _decode(
         "image.decode_dicom_data",
         "gray.dcm",
-        np.uint32([[0x100010, 0x280030], [0x280010, 0x101010]]),
+        np.array([[0x100010, 0x280030], [0x280010, 0x101010]], np.uint32),
     ),
     _decode(
         "image.decode_dicom_data",
