@@ -34,3 +34,8 @@ void Parse(std::string_view data) {
 }
 
 }  // namespace tfio
+
+// libsndfile loses this when it refuses a Vorbis header, and returns no handle that we could close.
+extern "C" __attribute__((visibility("default"))) const char* __lsan_default_suppressions() {
+  return "leak:vorbis_info_init\n";
+}
