@@ -28,12 +28,18 @@ def endpoint(tmp_path):
 
 def test_a_query_in_a_graph(endpoint):
     arguments = {
-        **{"endpoint": endpoint, "query": "SELECT n FROM t", "parameters": None, "filter": None},
-        **{"key": "n", "parts": 2},
+        "endpoint": endpoint,
+        "query": "SELECT n FROM t",
+        "parameters": None,
+        "filter": None,
+        "key": "n",
+        "parts": 2,
         "table": {"columns": None, "dtypes": {}, "shapes": {}, "fill": {}, "nulls": "fill"},
         "found": {
-            **{"format": "tfio-database/1", "schema": SCHEMA},
-            **{"parts": [[None, 5], [5, None]], "notes": {}},
+            "format": "tfio-database/1",
+            "schema": SCHEMA,
+            "parts": [[None, 5], [5, None]],
+            "notes": {},
         },
     }
     request = {"source": "sql", "arguments": arguments, "counted": False}
@@ -54,7 +60,10 @@ def test_a_bigquery_session():
             .numpy()
             .astype(str)
             .tolist(),
-            **{"columns": ["n"], "dtypes": {}, "fill": {}, "nulls": None},
+            "columns": ["n"],
+            "dtypes": {},
+            "fill": {},
+            "nulls": None,
         }
         restored = BigQueryTestClient(address).restore_session(json.dumps(stored))
         assert sorted(column(restored.parallel_read_rows(), "n")) == [0, 1, 2, 1000, 1001]
