@@ -82,7 +82,7 @@ def _bare_kinesis(folder: Path) -> Job:
 
 def _subscription() -> str:
     """A new one, full of messages: reading uses them up."""
-    from google.cloud import pubsub_v1
+    import google.cloud.pubsub_v1 as pubsub_v1
 
     name, publisher = f"n{uuid.uuid4().hex}", pubsub_v1.PublisherClient().api
     topic, path = (f"projects/test/{kind}/{name}" for kind in ("topics", "subscriptions"))
@@ -96,7 +96,7 @@ def _subscription() -> str:
 
 def _bare_pubsub(group: int) -> Job:
     """Acknowledges once `group` messages wait. The emulator is slower while any do."""
-    from google.cloud import pubsub_v1
+    import google.cloud.pubsub_v1 as pubsub_v1
 
     path = _subscription()
 
