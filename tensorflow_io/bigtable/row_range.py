@@ -26,13 +26,13 @@ def infinite() -> RowRange:
 
 
 def empty() -> RowRange:
-    return RowRange(b"\0", b"\0")
+    return RowRange((b"\0", b"\0"))
 
 
 def prefix(prefix_str: _Key) -> RowRange:
     start = _rows.key_of(prefix_str)
     stem = start.rstrip(b"\xff")
-    return RowRange(start, stem[:-1] + bytes([stem[-1] + 1]) if stem else None)
+    return RowRange((start, stem[:-1] + bytes([stem[-1] + 1]) if stem else None))
 
 
 def starting_at(row_key: _Key) -> RowRange:
@@ -44,7 +44,7 @@ def ending_at(row_key: _Key) -> RowRange:
 
 
 def right_open(start: _Key, end: _Key) -> RowRange:
-    return RowRange(_rows.key_of(start), _rows.key_of(end) or None)
+    return RowRange((_rows.key_of(start), _rows.key_of(end) or None))
 
 
 def closed_range(start: _Key, end: _Key) -> RowRange:

@@ -10,8 +10,6 @@ from tools.differential import old_names, resolve
 
 NAMES = old_names()
 Parameter = inspect.Parameter
-# Their constructors took handles to the old library's C++ objects, so only factories called them.
-HANDLES = {"bigquery.BigQueryReadSession", "bigtable.row_range.RowRange"}
 
 
 def test_the_list_is_whole():
@@ -21,9 +19,6 @@ def test_the_list_is_whole():
 @pytest.mark.parametrize("name", NAMES)
 def test_name_takes_its_old_parameters(name):
     found = resolve(name)
-    if name in HANDLES:
-        assert inspect.isclass(found)
-        return
     if not callable(found):
         assert not NAMES[name]
         return

@@ -7,6 +7,7 @@ import tensorflow as tf
 import tensorflow_io as tfio
 from tensorflow_io.python.experimental.atds import features as atds
 from tensorflow_io.python.experimental.atds.dataset import ATDSDataset
+from tensorflow_io.python.ops import library
 from tests.records.samples import array, encode, record, write
 from tests.support.elements import plain
 
@@ -243,3 +244,15 @@ def test_messages_go_both_ways():
         serialization.decode_avro(data, json.dumps(PARTY))
     with pytest.raises(Invalid, match=r"inner\.kind"):
         serialization.encode_avro(rows[0] | {"inner": {"flag": True, "kind": "z"}}, text)
+
+
+def test_a_stored_plan_still_parses():
+    """The plan that a graph holds for a long `id`, and for `tags[*]` as sparse strings."""
+    plan = (
+        b"tfio-avro/1\n\x08\x18\x00\x04\x02\x04\x00\x06\x00\x00\x00\x14\x00\x02\x06\x00\x0e\x00"
+        b"\x00\x00\x04\x02\x00\x04\x00\x00\x00\x04\x00\x04\x00\x02\x00\x02\x00\x00\x04\x04id\x00"
+        b"\x12\x00\x00\x02\x00\x02t\x02\x0e\x02\x01\x00\x02\x02"
+    )
+    dtypes = [tf.int64, tf.int64, tf.string, tf.int64]
+    found = library.ops.io_parse_avro([b"\x0e\x04\x02a\x02b\x00"], plan, dtypes=dtypes)
+    assert [x.numpy().tolist() for x in found] == [[7], [[0, 0], [0, 1]], [b"a", b"b"], [1, 2]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import collections
 import enum
 import json
@@ -83,29 +84,19 @@ class BigQueryClient:
         """
         if not re.fullmatch(r"projects/[^/]+", text_argument("parent", parent)):
             raise ValueError(f"parent is 'projects/ID', not {parent!r}.")
-        places = {"projects": project_id, "datasets": dataset_id, "tables": table_id}
-        path = "/".join(
-            f"{kind}/{text_argument(f'{kind[:-1]}_id', x)}" for kind, x in places.items()
-        )
-        if path.count("/") != 5:
-            raise ValueError("project_id, dataset_id and table_id cannot hold a slash.")
+        path = _path(project_id, dataset_id, table_id)
         most = whole_argument("requested_streams", requested_streams, 0)
-        names, dtypes, fill = _fields(selected_fields, output_types, default_values)
+        names = _fields(selected_fields, output_types, default_values)[0]
         with errors.opening():
             where = text_argument("row_restriction", row_restriction, "")
             schema, streams = bigquery.create_session(
                 self._endpoint, parent, path, names, where, most
             )
         return BigQueryReadSession(
-            {
-                "format": _FORMAT,
-                "source": {"endpoint": self._endpoint, "path": path, "schema": schema},
-                "streams": streams,
-                "columns": sorted(names or base.decode_schema(schema).names),
-                "dtypes": dtypes,
-                "fill": fill,
-                "nulls": nulls,
-            }
+            *(parent, project_id, table_id, dataset_id, selected_fields, None, output_types),
+            *(default_values, row_restriction, requested_streams, data_format, streams),
+            *(base64.b64decode(schema), self),
+            nulls=nulls,
         )
 
     def restore_session(self, text: str) -> BigQueryReadSession:
@@ -115,7 +106,7 @@ class BigQueryClient:
             raise ValueError("This is not from session.to_json(), or it is from a later release.")
         # Credentials go only where this client sends them, whatever the text says.
         state["source"]["endpoint"] = self._endpoint
-        return BigQueryReadSession(state)
+        return BigQueryReadSession._of(state)
 
 
 class BigQueryTestClient(BigQueryClient):
@@ -126,10 +117,49 @@ class BigQueryTestClient(BigQueryClient):
 
 
 class BigQueryReadSession:
-    """What `read_session` gives. Its rows are `OrderedDict`s, sorted by name."""
+    """What `read_session` gives. Its rows are `OrderedDict`s, sorted by name.
 
-    def __init__(self, state: Mapping[str, Any]) -> None:
-        self._state = dict(state)
+    The constructor describes a session that exists: `streams` are its streams' names, `schema` is
+    its serialized Arrow schema, and `client_resource` is a `BigQueryClient`. The others are as for
+    `read_session`, though the server has already settled all but the table and the fields.
+    """
+
+    def __init__(
+        self,
+        parent: str,
+        project_id: str,
+        table_id: str,
+        dataset_id: str,
+        selected_fields: Any,
+        selected_fields_repeated: Any,
+        output_types: Sequence[Any] | None,
+        default_values: Sequence[Any] | None,
+        row_restriction: str,
+        requested_streams: int,
+        data_format: BigQueryClient.DataFormat,
+        streams: Any,
+        schema: bytes,
+        client_resource: BigQueryClient,
+        *,
+        nulls: str | None = None,
+    ) -> None:
+        names, dtypes, fill = _fields(selected_fields, output_types, default_values)
+        path, encoded = _path(project_id, dataset_id, table_id), base64.b64encode(schema).decode()
+        self._state: dict[str, Any] = {
+            "format": _FORMAT,
+            "source": {"endpoint": client_resource._endpoint, "path": path, "schema": encoded},
+            "streams": constant(streams),
+            "columns": sorted(names or base.decode_schema(encoded).names),
+            "dtypes": dtypes,
+            "fill": fill,
+            "nulls": nulls,
+        }
+
+    @classmethod
+    def _of(cls, state: Mapping[str, Any]) -> BigQueryReadSession:
+        session = cls.__new__(cls)
+        session._state = dict(state)
+        return session
 
     def get_streams(self) -> tf.Tensor:
         """The names of the streams. The server may make fewer than were asked for."""
@@ -163,7 +193,7 @@ class BigQueryReadSession:
         """The same session with every n-th stream. All workers must share one session."""
         count = whole_argument("num_shards", num_shards, 1)
         streams = self._state["streams"][whole_argument("index", index, 0, count - 1) :: count]
-        return BigQueryReadSession({**self._state, "streams": streams})
+        return self._of({**self._state, "streams": streams})
 
     def to_json(self) -> str:
         """Text for `BigQueryClient.restore_session`. It holds no credentials."""
@@ -186,6 +216,14 @@ class BigQueryReadSession:
         table = open_database("bigquery", arguments, columns, None, fill, state["nulls"] or "fill")
         names = [path[0] for path in table.paths]
         return IODataset(table.rows, lambda x: collections.OrderedDict(zip(names, x, strict=True)))
+
+
+def _path(project: str, dataset: str, table: str) -> str:
+    places = {"projects": project, "datasets": dataset, "tables": table}
+    path = "/".join(f"{kind}/{text_argument(f'{kind[:-1]}_id', x)}" for kind, x in places.items())
+    if path.count("/") != 5:
+        raise ValueError("project_id, dataset_id and table_id cannot hold a slash.")
+    return path
 
 
 def _fields(selected: Any, types: Any, defaults: Any) -> tuple[list[str], dict, dict]:

@@ -7,6 +7,7 @@ for each record batch.
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import operator
 from collections.abc import Callable, Iterable, Sequence
@@ -136,6 +137,8 @@ class ArrowDataset(_StoredDataset):
         fields = [declared_field("", self._dtypes[str(c)], shapes.get(str(c))) for c in columns]
         request, results = json.dumps([columns, self._dtypes, shapes]), component_specs(fields)
         lengths, *arrays = bridge.call("arrow.decode", [data, request], [_LENGTHS, *results])
+        # A column whose shape is not given holds scalars.
+        fields = [dataclasses.replace(field, shape=field.shape or ()) for field in fields]
         rows = TensorRows("the Arrow data", from_components(fields, arrays))
         rows.count = tf.reduce_sum(lengths)
         return rows, lengths

@@ -106,7 +106,7 @@ class Bigtable(base.Database):
         return api().RowFilter.pb()(chain={"filters": steps})
 
     def _tables(self, span: Any, last: bytes | None) -> Generator[Any, None, None]:
-        left = _decoded(span).within(RowRange(b"" if last is None else after(last)))
+        left = _decoded(span).within(RowRange((b"" if last is None else after(last), None)))
         rows: list[Row] = []
         size = 0
         # With no range at all, a request would ask for the whole table.
@@ -192,7 +192,7 @@ def _only(qualifier: bytes) -> dict[str, bytes]:
 
 
 def _decoded(pair: Sequence[Any]) -> RowRange:
-    return RowRange(bytes.fromhex(pair[0]), None if pair[1] is None else bytes.fromhex(pair[1]))
+    return RowRange((bytes.fromhex(pair[0]), None if pair[1] is None else bytes.fromhex(pair[1])))
 
 
 def _in_requests(ranges: list[RowRange]) -> Iterator[list[RowRange]]:

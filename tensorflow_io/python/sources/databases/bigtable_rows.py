@@ -25,8 +25,16 @@ def after(key: bytes) -> bytes:
 class RowRange:
     """The keys from `start` up to but not including `end`. None is no end."""
 
-    start: bytes = b""
-    end: bytes | None = None
+    #: (start, end)
+    impl: tuple[bytes, bytes | None] = (b"", None)
+
+    @property
+    def start(self) -> bytes:
+        return self.impl[0]
+
+    @property
+    def end(self) -> bytes | None:
+        return self.impl[1]
 
     @property
     def is_empty(self) -> bool:
@@ -34,7 +42,7 @@ class RowRange:
 
     def within(self, other: RowRange) -> RowRange:
         ends = [end for end in (self.end, other.end) if end is not None]
-        return RowRange(max(self.start, other.start), min(ends, default=None))
+        return RowRange((max(self.start, other.start), min(ends, default=None)))
 
 
 class RowSet:
@@ -48,7 +56,7 @@ class RowSet:
     def append(self, row_or_range: Any) -> None:
         if not isinstance(row_or_range, RowRange):
             key = key_of(row_or_range)
-            row_or_range = RowRange(key, after(key))
+            row_or_range = RowRange((key, after(key)))
         self._ranges.append(row_or_range)
 
     def ranges(self) -> list[RowRange]:
@@ -59,7 +67,7 @@ class RowSet:
             if each.is_empty or (last and last.end is None):
                 continue
             if last and last.end is not None and each.start <= last.end:
-                merged[-1] = RowRange(last.start, each.end and max(last.end, each.end))
+                merged[-1] = RowRange((last.start, each.end and max(last.end, each.end)))
             else:
                 merged.append(each)
         return merged
