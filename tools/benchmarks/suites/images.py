@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS: list[str] = []
 
 SIZE = 512
 
-Job = Callable[[], float]
 Decode = Callable[[Any, Any], Any]
 
 
@@ -53,13 +53,21 @@ def _case(name: str, count: int, decode: Decode) -> Case:
         # Flattened, since the old AVIF and EXR ops declare shapes that they do not give.
         images = files.map(lambda x: tf.reshape(decode(tfio, x), [-1]), tf.data.AUTOTUNE)
         list(images.take(1))  # Loads the codec.
-        return lambda: sum(image.shape.num_elements() for image in images)
+
+        def job() -> tuple[float, float]:
+            busy, start = time.process_time(), time.perf_counter()
+            values = sum(image.shape.num_elements() for image in images)
+            return values, (time.process_time() - busy) / (time.perf_counter() - start)
+
+        return job
 
     contenders = [
         Contender("This library", setup),
         Contender("tensorflow-io 0.37.1", setup, True, 1),
     ]
-    return Case(f"{count} x {name}, {SIZE} x {SIZE}", contenders, max_rounds=2)
+    return Case(
+        f"{count} x {name}, {SIZE} x {SIZE}", contenders, max_rounds=2, score="Cores in use"
+    )
 
 
 CASES = [
