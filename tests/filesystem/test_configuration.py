@@ -105,9 +105,10 @@ def test_a_timeout_belongs_to_its_scheme(web, monkeypatch):
 def test_in_a_graph_it_applies_at_each_run(web):
     @tf.function
     def read(endpoint):
-        configure("s3", "S3_ENDPOINT", endpoint)
-        configure("s3", "AWS_NO_SIGN_REQUEST", True)
-        return tf.io.read_file("s3://bucket/key")
+        applied = [configure("s3", "S3_ENDPOINT", endpoint)]
+        applied.append(configure("s3", "AWS_NO_SIGN_REQUEST", True))
+        with tf.control_dependencies(applied):
+            return tf.io.read_file("s3://bucket/key")
 
     with HttpServer({"bucket/key": b"other"}) as other:
         assert [read(tf.constant(each.root)) for each in (web, other)] == [b"data", b"other"]

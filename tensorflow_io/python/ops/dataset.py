@@ -17,13 +17,13 @@ from tensorflow_io.python.ops.planner.history import Step, known_int
 from tensorflow_io.python.ops.planner.iterator import iterate
 from tensorflow_io.python.ops.planner.plan import Plan, Stock
 from tensorflow_io.python.ops.provenance import Origin
-from tensorflow_io.python.ops.rows import Assemble, Rows
+from tensorflow_io.python.ops.rows import Assemble, Rows, TableRows
 
 Self = TypeVar("Self", bound="PlannedDataset")
 
 # Below this, timing each stage for the autotuner costs more than running the stage.
 _SMALL_ELEMENT_BYTES = 256 << 10
-_SMALL_ELEMENTS_AHEAD = 16
+_SMALL_ELEMENTS_AHEAD, _LARGE_ELEMENTS_AHEAD = 16, 2
 
 
 class PlannedDataset(stages.Wrapper):
@@ -63,7 +63,13 @@ class PlannedDataset(stages.Wrapper):
     def _for_iteration(self) -> stages.Dataset:
         workers.watch_interrupts()
         dataset, size = self._source, self._plan.element_bytes
-        if size is not None and size < _SMALL_ELEMENT_BYTES:
+        # A table reads ahead by itself, which leaves the autotuner nothing to do but hold up the
+        # end of an epoch, for as long as its thread happens to sleep.
+        plain = isinstance(self._plan.source_rows, TableRows) and not any(
+            step.function for step in self._plan.steps
+        )
+        if size is not None and (size < _SMALL_ELEMENT_BYTES or plain):
+            ahead = _SMALL_ELEMENTS_AHEAD if size < _SMALL_ELEMENT_BYTES else _LARGE_ELEMENTS_AHEAD
             # Set here rather than on the dataset, where later stages would inherit it.
             options = tf.data.Options()
             options.autotune.enabled = False
@@ -71,7 +77,7 @@ class PlannedDataset(stages.Wrapper):
             # fuses a shuffle with a repeat, and the order has to be that of stock tf.data.
             if not self._plan.repeats:
                 options.experimental_optimization.apply_default_optimizations = False
-            dataset = dataset.prefetch(_SMALL_ELEMENTS_AHEAD).with_options(options)
+            dataset = dataset.prefetch(ahead).with_options(options)
         return dataset
 
     def global_shuffle(self: Self, seed: int | None = None, *, lanes: int | None = None) -> Self:

@@ -38,9 +38,19 @@ class VideoStream(Source):
 
     def read(self, part: int, start: int) -> Iterator[Block]:
         pictures = map(frames.Converter(self.geometry).rgb, self.frames())
-        while block := list(itertools.islice(pictures, self.block_rows)):
-            # With a frame kept until the next is made, malloc would give both back to the system.
-            yield [np.stack(block) if len(block) > 1 else block.pop()[None]]
+        # No picture is kept while the next is made, or malloc would give both back to the system.
+        if self.block_rows == 1:
+            yield from map(lambda picture: [picture[None]], pictures)  # noqa: C417
+            return
+        while len(block := self._stacked(pictures)):
+            yield [block]
+            del block
+
+    def _stacked(self, pictures: Iterator[np.ndarray]) -> np.ndarray:
+        block, rows = self.geometry.allocate(self.block_rows), 0
+        for rows, picture in enumerate(itertools.islice(pictures, self.block_rows), 1):
+            block[rows - 1] = picture
+        return block[:rows]
 
 
 @registry.source(VIDEO)
