@@ -189,6 +189,13 @@ def test_an_old_keras_is_refused(tmp_path, monkeypatch):
         fit(Counter(50), counted().batch(2), tmp_path)
 
 
+def test_a_kill_before_the_first_step_is_saved(tmp_path):
+    expected = training.model()
+    expected.fit(batches(), shuffle=False, verbose=0)
+    model, _ = in_lives(tmp_path, [1], batches, every=5)
+    assert_same_weights(model, expected)
+
+
 def test_a_stock_dataset(tmp_path):
     def dataset():
         return tf.data.Dataset.range(50).shuffle(50).batch(8)

@@ -60,7 +60,7 @@ class PlannedDataset(stages.Wrapper):
         iterator._track_trackable(Fingerprint.of(self._plan), "tfio_plan")
         return iterator
 
-    def _for_iteration(self) -> stages.Dataset:
+    def _for_iteration(self, small_ahead: int = _SMALL_ELEMENTS_AHEAD) -> stages.Dataset:
         workers.watch_interrupts()
         dataset, size = self._source, self._plan.element_bytes
         # A table reads ahead by itself, which leaves the autotuner nothing to do but hold up the
@@ -69,7 +69,7 @@ class PlannedDataset(stages.Wrapper):
             step.function for step in self._plan.steps
         )
         if size is not None and (size < _SMALL_ELEMENT_BYTES or plain):
-            ahead = _SMALL_ELEMENTS_AHEAD if size < _SMALL_ELEMENT_BYTES else _LARGE_ELEMENTS_AHEAD
+            ahead = small_ahead if size < _SMALL_ELEMENT_BYTES else _LARGE_ELEMENTS_AHEAD
             # Set here rather than on the dataset, where later stages would inherit it.
             options = tf.data.Options()
             options.autotune.enabled = False

@@ -94,9 +94,7 @@ def fit(
         del saved
         try:
             return model.fit(
-                tf.data.Dataset.range(1 << 62).batch(
-                    model.distribute_strategy.num_replicas_in_sync
-                ),
+                _placeholder(model),
                 **{**fit_kwargs, "shuffle": False},
                 epochs=epochs,
                 initial_epoch=epochs if done else progress.epoch,
@@ -105,6 +103,15 @@ def fit(
             )
         finally:
             loop.release()
+
+
+def _placeholder(model: Any) -> Any:
+    """What Keras iterates over. Nothing reads from it."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    options.experimental_optimization.apply_default_optimizations = False
+    endless = tf.data.Dataset.range(1 << 62)
+    return endless.batch(model.distribute_strategy.num_replicas_in_sync).with_options(options)
 
 
 def _keeps_position(saved: Checkpoint, folder: Folder, data: Any, pins: Pins, allow: bool) -> bool:

@@ -78,9 +78,13 @@ class Loop(keras.callbacks.CallbackList):
         if self._saved:
             state.restore_weights(self.model, self._saved)
         super().on_train_begin(logs)
-        self._intercept()
-        if self._saved:
+        self._intercept(built=not self.model.built or self._progress.step > 0)
+        if self._saved and self._progress.step:
             state.restore(self.model, self.callbacks, self._saved)
+        elif self._saved:
+            # It may lack the variables that the first step creates.
+            state.restore_weights(self.model, self._saved)
+            self._saved = None
         else:
             # At once, so that a folder that cannot be written costs no training.
             self._save()
@@ -129,12 +133,13 @@ class Loop(keras.callbacks.CallbackList):
         self._run.folder.wait()
         super().on_train_end(logs)
 
-    def _intercept(self) -> None:
+    def _intercept(self, built: bool = False) -> None:
         """A callback that compiles the model again replaces its function."""
         if self.model.train_function != self._train:
             self.model.make_train_function()
             self._train_function, run = self.model.train_function, self._run
-            self._step = stepping.make_step(self.model, run.data.element_spec, run.class_weight)
+            spec = run.data.element_spec
+            self._step = stepping.make_step(self.model, spec, run.class_weight, built)
             self.model.train_function = self._train
 
     def _train(self, _: Any) -> Any:

@@ -41,7 +41,9 @@ class Passes:
         options = tf.data.Options()
         # A stage that ran ahead by itself would race with the save at the start of a pass.
         options.experimental_warm_start = False
-        dataset = dataset._for_iteration() if isinstance(dataset, PlannedDataset) else dataset
+        if isinstance(dataset, PlannedDataset):
+            # Each prefetched batch makes a save slower.
+            dataset = dataset._for_iteration(small_ahead=2)
         self._dataset = dataset.with_options(options)
         self._pass = -1
         self._held: list[Any] = []

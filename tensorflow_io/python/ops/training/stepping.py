@@ -9,24 +9,28 @@ import tensorflow as tf
 from keras.src.trainers.data_adapters.tf_dataset_adapter import make_class_weight_map_fn
 
 
-def make_step(model: Any, element_spec: Any, class_weight: Mapping | None) -> Callable[[Any], Any]:
-    """Wraps `model.train_function`. Once it returns, every variable of the training exists."""
+def make_step(
+    model: Any, element_spec: Any, class_weight: Mapping | None, built: bool
+) -> Callable[[Any], Any]:
+    """Wraps `model.train_function`. With `built`, every variable exists once it returns."""
     train, strategy = model.train_function, model.distribute_strategy
     weigh = make_class_weight_map_fn(class_weight) if class_weight else None
+    spreads = strategy.num_replicas_in_sync > 1
 
     @tf.autograph.experimental.do_not_convert
     def step(batch: Any) -> Any:
         batch = weigh(*batch) if weigh else batch
-        if strategy.num_replicas_in_sync > 1:
-            batch = _spread(strategy, batch)
-        return train(iter([batch]))
+        return train(iter([_spread(strategy, batch) if spreads else batch]))
 
     if model.run_eagerly:
-        build(model, element_spec)
+        if built:
+            build(model, element_spec)
         return step
     traced = tf.function(step, input_signature=[element_spec])
-    traced.get_concrete_function()
-    return traced
+    if built:
+        traced.get_concrete_function()
+    # The model's function is traced already, so tracing this one pays only if it has work to add.
+    return traced if weigh or spreads else step
 
 
 def build(model: Any, element_spec: Any) -> None:
