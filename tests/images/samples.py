@@ -127,3 +127,13 @@ def palette_dicom(indices, table):
         elements[f"{name}PaletteColorLookupTableDescriptor"] = [256, 0, 16]
         elements[f"{name}PaletteColorLookupTableData"] = struct.pack("<256H", *column)
     return dicom(indices, color="PALETTE COLOR", **elements)
+
+
+def overlaid_dicom(pixels):
+    """With an overlay that covers the third pixel of the first row."""
+    scan = pydicom.dcmread(io.BytesIO(dicom(pixels)))
+    elements = {0x10: ("US", 1), 0x11: ("US", 2), 0x40: ("CS", "G"), 0x50: ("SS", [1, 2])}
+    for tag, (kind, value) in (elements | {0x3000: ("OW", b"\2\0")}).items():
+        scan.add_new((0x6000, tag), kind, value)
+    scan.save_as(file := io.BytesIO())
+    return file.getvalue()

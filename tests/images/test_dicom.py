@@ -7,7 +7,7 @@ import tensorflow as tf
 from pydicom import uid
 
 import tensorflow_io as tfio
-from tests.images.samples import dicom, item, palette_dicom, picture
+from tests.images.samples import dicom, item, overlaid_dicom, palette_dicom, picture
 
 decode, TAGS = tfio.image.decode_dicom_image, tfio.image.dicom_tags
 Invalid = tf.errors.InvalidArgumentError
@@ -92,13 +92,9 @@ def test_each_frame_of_an_enhanced_file_has_its_own_rescale():
 
 
 def test_an_overlay_is_drawn_only_on_display_values():
-    scan = pydicom.dcmread(io.BytesIO(dicom(row([1, 2, 3], "u1"))))
-    elements = {0x10: ("US", 1), 0x11: ("US", 2), 0x40: ("CS", "G"), 0x50: ("SS", [1, 2])}
-    for tag, (kind, value) in (elements | {0x3000: ("OW", b"\2\0")}).items():
-        scan.add_new((0x6000, tag), kind, value)
-    scan.save_as(file := io.BytesIO())
-    assert decode(file.getvalue()).numpy().ravel().tolist() == [1, 2, 255]
-    assert decode(file.getvalue(), dtype=tf.int16).numpy().ravel().tolist() == [1, 2, 3]
+    data = overlaid_dicom(row([1, 2, 3], "u1"))
+    assert decode(data).numpy().ravel().tolist() == [1, 2, 255]
+    assert decode(data, dtype=tf.int16).numpy().ravel().tolist() == [1, 2, 3]
 
 
 def test_skipping_warns(monkeypatch):

@@ -52,6 +52,7 @@ def fuzz(target: Target, program: Path | None, seconds: int) -> int:
         **os.environ,
         "PACKAGE_FOLDERS": os.pathsep.join(filter(None, sys.path)),
         "TFIO_DECODE_LIMIT_BYTES": str(64 << 20),
+        "TFIO_MAX_IMAGE_PIXELS": str(1 << 22),
         "TMPDIR": str(scratch),
     }
     deadline, cpu = time.monotonic() + seconds, 0.0

@@ -34,7 +34,7 @@ def _standard(token: re.Match[str]) -> str:
     return f"[{'!' if token[2] else ''}{token[3]}]"
 
 
-class _Pattern:
+class Pattern:
     """Matches a name at a time. A state is the index of the part that the next name must match."""
 
     def __init__(self, parts: list[str]) -> None:
@@ -81,7 +81,7 @@ def find(store: Store, pattern: str) -> list[Info]:
         fixed += 1
     base = "".join(_literal(part)[0] + "/" for part in parts[:fixed])
     parts = [part for part in parts[fixed:] if part]
-    matcher = _Pattern(parts)
+    matcher = Pattern(parts)
     prefix = base + _literal(parts[0])[0]
     if store.flat or parts[0] == "**":
         listed = with_folders(store.list(prefix, len(parts) > 1 or parts[0] == "**"), base)
@@ -99,7 +99,7 @@ def _literal(part: str) -> tuple[str, bool]:
     return text, plain.end() == len(part)
 
 
-def _descend(store: Store, prefix: str, skip: int, matcher: _Pattern) -> Iterator[Info]:
+def _descend(store: Store, prefix: str, skip: int, matcher: Pattern) -> Iterator[Info]:
     for info in store.list(prefix, False):
         yield info
         if not info.is_dir:

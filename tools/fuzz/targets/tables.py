@@ -73,6 +73,16 @@ def _avro() -> Iterator[bytes]:
         yield file.getvalue()
 
 
+def _arrow() -> Iterator[bytes]:
+    import pyarrow as pa
+
+    table = pa.table({"a": [1, 2], "b": ["x", None], "c": [[1.5], []]})
+    for writer in (pa.ipc.new_file, pa.ipc.new_stream):
+        with writer(file := io.BytesIO(), table.schema) as opened:
+            opened.write_table(table, 1)
+        yield file.getvalue()
+
+
 def _numpy() -> Iterator[bytes]:
     grid = np.arange(6, dtype=">i2").reshape(2, 3)
     for array in (grid, grid.T, np.array(["é", "b"]), np.zeros(2, "f4,(2,)u1,M8[s]")):
@@ -156,6 +166,7 @@ def _any() -> Iterator[bytes]:
 
 
 TARGETS = [
+    table_target("arrow", _arrow),
     table_target("avro", _avro),
     table_target("csv", _csv),
     table_target("hdf5", _hdf5),

@@ -93,7 +93,7 @@ class _Feed:
     """
 
     def __init__(self, file: IO[bytes]) -> None:
-        _check_whole(file)
+        check_whole(file)
         self._read, self.tell, self._seek = file.read, file.tell, file.seek
         is_matroska = file.read(4) == matroska.MAGIC
         self._walker = matroska.Walker(file.seek(0, os.SEEK_END)) if is_matroska else None
@@ -191,7 +191,7 @@ def packets_of(container: Any, stream: Any) -> Iterator[Any]:
         yield packet
 
 
-def _check_whole(file: IO[bytes]) -> None:
+def check_whole(file: IO[bytes]) -> None:
     """FFmpeg takes a file that is cut short for a shorter one, though most state their size."""
     head = file.read(4096)
     size = file.seek(0, os.SEEK_END)
