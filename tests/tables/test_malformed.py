@@ -4,6 +4,7 @@ import io
 import json
 
 import fastavro
+import pyarrow as pa
 import pytest
 import tensorflow as tf
 
@@ -49,3 +50,21 @@ def test_an_avro_schema_that_lacks_a_part(tmp_path, schema, key):
 @pytest.mark.parametrize("metadata", [{}, {"avro.schema": "{"}, {"avro.schema": "[" * 100_000}])
 def test_an_avro_header_with_no_schema(tmp_path, metadata):
     assert "holds no schema" in refusal(tmp_path, "a.avro", avro_with(metadata))
+
+
+def test_an_arrow_footer_with_any_offset_out_of_range(tmp_path):
+    table = pa.table({"a": [1, 2]})
+    with pa.ipc.new_file(file := io.BytesIO(), table.schema) as writer:
+        writer.write_table(table, 1)
+    data, refused = file.getvalue(), 0
+    footer = len(data) - 10 - int.from_bytes(data[-10:-6], "little")
+    for at in range(footer, len(data) - 10, 4):
+        (path := tmp_path / f"{at}.arrow").write_bytes(data[:at] + b"\0\0\0\x14" + data[at + 4 :])
+        try:
+            rows = [tf.nest.flatten(row)[0].numpy() for row in tfio.read(str(path))]
+        except (tf.errors.OpError, NotImplementedError) as error:
+            assert str(path) in str(error) and "unpack" not in str(error)
+            refused += 1
+        else:
+            assert rows == [1, 2], at
+    assert refused > 5

@@ -30,4 +30,4 @@ def blaming(name: str) -> Iterator[None]:
         if name in str(error) and isinstance(error, (OSError, ValueError, *_KINDS)):
             raise
         kind = next((kind for kind in _KINDS if isinstance(error, kind)), ValueError)
-        raise kind(f"{name}: {error or type(error).__name__}") from error
+        raise kind(f"{name}: {str(error) or type(error).__name__}") from error

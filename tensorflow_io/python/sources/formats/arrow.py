@@ -139,8 +139,8 @@ def _list_batches(file: Ranges, requests: int) -> list[tuple[int, int]]:
         count = struct.unpack_from("<I", footer, vector)[0]
         blocks = struct.iter_unpack("<qi4xq", footer[vector + 4 : vector + 4 + 24 * count])
         return list(map_ahead(describe, blocks, requests) if requests else map(describe, blocks))
-    except struct.error as error:
-        raise EOFError(CUT_SHORT) from error
+    except struct.error:
+        raise EOFError(CUT_SHORT) from None
 
 
 def _follow(data: bytes, place: int) -> int:
