@@ -56,6 +56,25 @@ def test_a_cut_file_is_refused_or_whole(name):
     assert refused >= len(cuts) - 2
 
 
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_a_jpeg_that_was_cut_and_given_an_end(mode, options):
+    Image.fromarray(picture(64, 64)).convert(mode).save(file := io.BytesIO(), "JPEG", **options)
+    data = file.getvalue()
+    want = np.atleast_3d(imagecodecs.jpeg8_decode(data))
+    with pytest.raises(Invalid, match="cut short"):
+        tfio.image.decode(data[:-40] + data[-2:])
+    # Cameras leave padding before the end, of which libjpeg also warns.
+    for whole in (data, data[:-2] + b"x" * 40 + data[-2:]):
+        np.testing.assert_array_equal(tfio.image.decode(whole), want)
+
+
+def test_a_jpeg_of_twelve_bits():
+    want = picture(dtype=np.uint16) >> 4
+    data = bytes(imagecodecs.jpeg8_encode(want, lossless=True, bitspersample=12))
+    np.testing.assert_array_equal(tfio.image.decode(data), want)
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_pixel_limit(name, monkeypatch):
     monkeypatch.setenv("TFIO_MAX_IMAGE_PIXELS", str(24 * 40 - 1))

@@ -1,5 +1,8 @@
-import io
+import functools
+from fractions import Fraction
 
+import av
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
@@ -51,6 +54,33 @@ def test_colour_becomes_rgb():
         np.testing.assert_allclose(decode(data, dtype=tf.int16), rgb, atol=4)
     table = np.random.default_rng(0).integers(0, 65536, (256, 3), np.uint16)
     np.testing.assert_array_equal(decode(palette_dicom(rgb[..., :1], table)), table[rgb[..., 0]])
+
+
+def subsampled_jpeg2000(rgb):
+    encoder = av.CodecContext.create("jpeg2000", "w")
+    encoder.height, encoder.width, encoder.pix_fmt = *rgb.shape[:2], "yuv422p"
+    encoder.options, encoder.time_base = {"format": "j2k", "pred": "dwt53"}, Fraction(1)
+    planes = pydicom.pixels.convert_color_space(rgb, "RGB", "YBR_FULL").transpose(2, 0, 1)
+    frame = av.VideoFrame(encoder.width, encoder.height, "yuv422p")
+    for plane, values in zip(frame.planes, [planes[0], *planes[1:, :, ::2]], strict=True):
+        plane.update(np.pad(values, [(0, 0), (0, plane.line_size - plane.width)]).tobytes())
+    return bytes([*encoder.encode(frame), *encoder.encode()][0])
+
+
+@pytest.mark.parametrize("form", ["as stored", "transformed", "in a JP2 as sYCC", "subsampled"])
+def test_ybr_in_jpeg_2000_is_converted_once(form):
+    rgb, encode = picture(), functools.partial(imagecodecs.jpeg2k_encode, level=0)
+    ybr = pydicom.pixels.convert_color_space(rgb, "RGB", "YBR_FULL")
+    frame = {
+        "as stored": lambda: encode(ybr, codecformat="j2k", mct=False),
+        "transformed": lambda: encode(rgb, codecformat="j2k", mct=True),
+        "in a JP2 as sYCC": lambda: encode(ybr, codecformat="jp2", colorspace="SYCC", mct=False),
+        "subsampled": lambda: subsampled_jpeg2000(rgb),
+    }[form]()
+    frames = pydicom.encaps.encapsulate([bytes(frame)])
+    data = dicom(ybr[None], color="YBR_FULL", syntax=uid.JPEG2000Lossless, PixelData=frames)
+    got = decode(data, dtype=tf.int16, on_error="strict")[0]
+    np.testing.assert_allclose(got, rgb, atol=20 if form == "subsampled" else 2)
 
 
 # The wanted values are those of tensorflow-io 0.37.1.

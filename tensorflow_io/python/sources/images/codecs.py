@@ -1,9 +1,10 @@
-"""Decodes and encodes images through imagecodecs, Pillow and OpenEXR."""
+"""Decodes and encodes images through imagecodecs, simplejpeg, Pillow and OpenEXR."""
 
 from __future__ import annotations
 
 import contextlib
 import io
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,6 +16,9 @@ from tensorflow_io.python.sources.images import headers, tiff
 from tensorflow_io.python.sources.images.errors import decoding
 
 _DTYPE_NUMBERS = {"uint32": 22, "float16": 19, "float32": 1}
+_JPEG_OUTPUTS = {"Gray": "GRAY", "CMYK": "CMYK", "YCCK": "CMYK"}
+# The warnings after which libjpeg paints over what is missing.
+_JPEG_LOSSES = re.compile(r"premature end|instead of RST|bad \w+ code|progression", re.IGNORECASE)
 
 
 def codecs() -> Any:
@@ -167,6 +171,19 @@ def _hdr(data: bytes, index: int) -> np.ndarray:
     return codecs().rgbe_decode(data)
 
 
+def _jpeg(data: bytes, index: int) -> np.ndarray:
+    """Only simplejpeg tells of libjpeg's warnings. It stops at the first, harmless or not."""
+    strict = require("simplejpeg", "image")
+    try:
+        stored = strict.decode_jpeg_header(data)[2]
+        return strict.decode_jpeg(data, _JPEG_OUTPUTS.get(stored, "RGB"))
+    except (ValueError, LookupError) as error:
+        if _JPEG_LOSSES.search(str(error)):
+            raise ValueError(headers.CUT_SHORT) from None
+    # Stray bytes between segments, more than 8 bits, or a rare subsampling.
+    return codecs().jpeg8_decode(data)
+
+
 def _jp2(data: bytes, index: int) -> np.ndarray:
     return codecs().jpeg2k_decode(data, planar=False, numthreads=1)
 
@@ -197,7 +214,7 @@ _DECODERS: dict[str, Callable[[bytes, int], np.ndarray]] = {
     "EXR": _exr,
     "GIF": _pillow("Gif"),
     "HDR": _hdr,
-    "JPEG": lambda data, _: codecs().jpeg8_decode(data),
+    "JPEG": _jpeg,
     "JPEG 2000": _jp2,
     "PNG": lambda data, _: codecs().png_decode(data),
     "TIFF": tiff.stored,

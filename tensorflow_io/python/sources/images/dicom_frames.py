@@ -82,8 +82,9 @@ def _decompressed(
     if unused := 8 * size - bits:
         frames <<= unused
         frames >>= unused
-    converted = syntax in _LOSSY_JPEG or (syntax != _RLE and format == "JPEG 2000")
-    return frames, is_ybr and not converted
+    if is_ybr and shape[3] == 3 and syntax != _RLE and format == "JPEG 2000":
+        return frames, not headers.jpeg2000_becomes_rgb(pieces[0])
+    return frames, is_ybr and syntax not in _LOSSY_JPEG
 
 
 def _picture(data: bytes, format: str, syntax: str, channels: int, is_ybr: bool) -> np.ndarray:

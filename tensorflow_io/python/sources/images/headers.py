@@ -29,6 +29,8 @@ _JPEG_MARKER = re.compile(rb"\xff[^\0\xff]")
 # The start of a frame, in each JPEG process and in JPEG-LS.
 _JPEG_FRAMES = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
 _JPEG_SCAN = 0xDA
+# JPEG 2000: a marker, and the number of a colour space.
+_CODING_STYLE, _SYCC = 0x52, b"\0\0\0\x12"
 _EXR_DTYPES = ("uint32", "float16", "float32")
 _EXR_DEEP, _EXR_MULTIPART = 0x800, 0x1000
 
@@ -128,8 +130,26 @@ def _inside(data: bytes, *path: bytes) -> list[int]:
     return [start for start, _ in spans]
 
 
+def _codestream(data: bytes) -> int:
+    return 0 if data[0] == 0xFF else _inside(data, b"jp2c")[0]
+
+
+def jpeg2000_becomes_rgb(data: bytes) -> bool:
+    """Whether OpenJPEG converts the three channels itself, or gives them as they were stored."""
+    with _parsing():
+        start = _codestream(data)
+        colors = _inside(data, b"jp2h", b"colr") if start else []
+        is_sycc = any(data[at] == 1 and data[at + 3 : at + 7] == _SYCC for at in colors[:1])
+        is_subsampled = data[start + 46] != 1
+        at = start + 2
+        while data[at + 1] != _CODING_STYLE:
+            at += 2 + struct.unpack_from(">H", data, at + 2)[0]
+        is_transformed = data[at + 8] != 0
+    return is_sycc or is_subsampled or is_transformed
+
+
 def _jpeg2000(data: bytes) -> tuple[int, int, int]:
-    at = 0 if data[0] == 0xFF else _inside(data, b"jp2c")[0]
+    at = _codestream(data)
     right, bottom, left, top, across, down, _, _, channels = struct.unpack_from(
         ">8IH", data, at + 8
     )
