@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS: list[str] = ["soundfile", "soxr"]
 
@@ -16,8 +16,6 @@ RATE, CLIPS = 44100, 2000
 # A mixed folder holds these in turn: extension, rate and channels.
 KINDS = [("wav", 16000, 1), ("wav", 16000, 1), ("flac", 16000, 1), ("wav", 44100, 1)]
 OLD = "tensorflow-io 0.37.1"
-
-Job = Callable[[], float]
 
 
 def music(seconds: int, rate: int, channels: int) -> Any:

@@ -12,13 +12,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS = ["psycopg[binary]", "pytest"]
 ROWS, DOCUMENTS, HITS, CELLS, STEPS, SERIES = 1_000_000, 200_000, 100_000, 20_000, 20_000, 20
 BATCH, START_MS, GOAL = 4096, 1_700_000_000_000, 1 / 1.5
 QUERY = "SELECT * FROM numbers"
-Job = Callable[[], float]
 
 
 @contextlib.contextmanager

@@ -5,18 +5,16 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS = ["confluent-kafka"]
 
 MESSAGES, PARTITIONS, BATCH = 400_000, 4, 1024
 MANY_MESSAGES = 5_000_000
-
-Job = Callable[[], float]
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS: list[str] = []
 
@@ -16,8 +16,6 @@ ROWS, BATCH = 50_000, 256
 # No arrays, on which the old parse_avro corrupts its memory.
 _FIELDS = {"id": "long", "name": "string"} | {f"x{number}": "float" for number in range(10)}
 _DTYPES = {"long": "int64", "string": "string", "float": "float32"}
-
-Job = Callable[[], float]
 
 
 @contextlib.contextmanager

@@ -5,16 +5,15 @@ from __future__ import annotations
 import contextlib
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS = ["boto3", "google-cloud-pubsub"]
 COUNT, BATCH, STREAM = 60_000, 1024, "benchmark"
 GOAL = 1 / 1.25
-Job = Callable[[], float]
 
 
 def _kinesis() -> Any:

@@ -5,19 +5,17 @@ from __future__ import annotations
 import contextlib
 import os
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS = ["boto3", "pytest"]
 
 RECORD_BYTES, RECORDS = 4096, 62_500
 SMALL_OBJECTS = 2000
 COPY_BYTES = 2_000_000_000
-
-Job = Callable[[], float]
 
 
 @contextlib.contextmanager

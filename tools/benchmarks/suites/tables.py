@@ -13,13 +13,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS: list[str] = ["datasets", "grain", "h5py"]
 
 ROWS, BATCH = 2_000_000, 1024
 FLOATS = [f"f{index}" for index in range(8)]
-Job = Callable[[], float]
 
 
 @contextlib.contextmanager

@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks.suites import Case, Contender
+from tools.benchmarks.suites import Case, Contender, Job
 
 REQUIREMENTS: list[str] = ["av"]
 
 FPS = 25
-
-Job = Callable[[], float]
 
 
 def write_video(path: Path, size: str, fps: int, noise: int, repeats: int) -> None:
