@@ -92,3 +92,12 @@ def test_save_and_load(tmp_path):
     paths[1].write_text("- 1")
     with pytest.raises(ValueError, match=r"a\.yaml.*not a header"):
         serialization.load_dataset(*paths)
+
+
+def test_a_saved_column_of_size_zero(tmp_path):
+    paths = str(tmp_path / "data"), str(tmp_path / "header")
+    rows = tf.data.Dataset.range(3).map(lambda n: {"n": n, "none": tf.zeros([2, 0])})
+    serialization.save_dataset(rows, *paths)
+    loaded = serialization.load_dataset(*paths)
+    assert loaded.element_spec == rows.element_spec
+    assert [(int(row["n"]), row["none"].shape) for row in loaded] == [(n, [2, 0]) for n in range(3)]

@@ -145,3 +145,11 @@ def test_avro_framed_by_the_schema_registrys_own_client(cluster):
 def test_incomplete_options(options):
     with pytest.raises(ValueError, match="format="):
         from_kafka("t", servers="127.0.0.1:1", **options)
+
+
+def test_a_column_of_size_zero(cluster):
+    columns = {**COLUMNS, "none": tf.TensorSpec([0], tf.float32)}
+    dataset = read(cluster, [record(n, none=[]) for n in range(3)], format="json", columns=columns)
+    assert dataset.element_spec.message["none"] == columns["none"]
+    rows = [(int(row["n"]), len(row["tags"]), row["none"].shape) for row, _ in dataset]
+    assert rows == [(n, n, [0]) for n in range(3)]

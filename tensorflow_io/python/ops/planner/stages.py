@@ -180,6 +180,22 @@ class Unbatcher:
         return rows if count is None else rows.take(count)
 
 
+def unbatch(batches: Dataset) -> Dataset:
+    """As `Dataset.unbatch`, which crashes TensorFlow 2.16 on a row with no values."""
+    spec = batches.element_spec
+    dense = [each.shape[1:] for each in flat_specs(spec) if isinstance(each, tf.TensorSpec)]
+    if all(shape.num_elements() for shape in dense):
+        return batches.unbatch()
+
+    def rows_of(*batch: Any) -> Dataset:
+        tensors = structure.to_batched_tensor_list(spec, batch if type(spec) is tuple else batch[0])
+        numbers = Dataset.range(tf.shape(tensors[0], tf.int64)[0])
+        return numbers.map(lambda number: tuple(each[number] for each in tensors))
+
+    rows = batches.flat_map(tf.autograph.experimental.do_not_convert(rows_of))
+    return Wrapper(rows, variant_of(rows), nest.map_structure(lambda each: each._unbatch(), spec))
+
+
 def batched(element_spec: Any) -> Any:
     return nest.map_structure(lambda spec: spec._batch(None), element_spec)
 

@@ -11,6 +11,7 @@ import tensorflow as tf
 from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.ops import errors
+from tensorflow_io.python.ops.planner import stages
 from tensorflow_io.python.ops.rows import location
 from tensorflow_io.python.sources.errors import blaming
 
@@ -51,13 +52,21 @@ def load_dataset(tfrecord_path: Any, header_path: Any) -> tf.data.Dataset:
     with errors.opening(), blaming(storage.redact(url)), storage.open(url, "rb") as file:
         try:
             features = {
-                str(key): tf.io.FixedLenFeature(x["shape"], _widened(tf.as_dtype(x["dtype"])))
+                str(key): tf.io.FixedLenFeature([*x["shape"]], _widened(tf.as_dtype(x["dtype"])))
                 for key, x in yaml.safe_load(file).items()
             }
         except (AttributeError, KeyError, TypeError):
             raise ValueError("it is not a header that save_dataset wrote.") from None
+    # Newer releases of TensorFlow refuse to parse a feature that has no values.
+    empty = {key: x for key, x in features.items() if 0 in x.shape}
+    stored = {key: x for key, x in features.items() if key not in empty}
+
+    def parse(batch: tf.Tensor) -> dict[str, tf.Tensor]:
+        blanks = {key: tf.zeros([tf.size(batch), *x.shape], x.dtype) for key, x in empty.items()}
+        return blanks | (tf.io.parse_example(batch, stored) if stored else {})
+
     records = tf.data.TFRecordDataset(location(tfrecord_path)).batch(_PARSED_AT_ONCE)
-    return records.map(lambda batch: tf.io.parse_example(batch, features)).unbatch()
+    return stages.unbatch(records.map(parse))
 
 
 def _widened(dtype: tf.DType) -> tf.DType:

@@ -105,7 +105,7 @@ class StreamPlan:
             if any(step.method == "prefetch" for step in pushdown.before):
                 dataset = dataset.prefetch(tf.data.AUTOTUNE)
         else:
-            dataset = blocks.unbatch()
+            dataset = stages.unbatch(blocks)
         for step in self.steps:
             dataset = step.apply(dataset, marked)
 
