@@ -129,9 +129,9 @@ def palette_dicom(indices, table):
     return dicom(indices, color="PALETTE COLOR", **elements)
 
 
-def overlaid_dicom(pixels):
+def overlaid_dicom(pixels, syntax=uid.ExplicitVRLittleEndian):
     """With an overlay that covers the third pixel of the first row."""
-    scan = pydicom.dcmread(io.BytesIO(dicom(pixels)))
+    scan = pydicom.dcmread(io.BytesIO(dicom(pixels, syntax=syntax)))
     elements = {0x10: ("US", 1), 0x11: ("US", 2), 0x40: ("CS", "G"), 0x50: ("SS", [1, 2])}
     for tag, (kind, value) in (elements | {0x3000: ("OW", b"\2\0")}).items():
         scan.add_new((0x6000, tag), kind, value)

@@ -1,4 +1,5 @@
 import functools
+import io
 from fractions import Fraction
 
 import av
@@ -125,6 +126,54 @@ def test_an_overlay_is_drawn_only_on_display_values():
     data = overlaid_dicom(row([1, 2, 3], "u1"))
     assert decode(data).numpy().ravel().tolist() == [1, 2, 255]
     assert decode(data, dtype=tf.int16).numpy().ravel().tolist() == [1, 2, 3]
+
+
+def with_element(data, key, kind, value):
+    scan = pydicom.dcmread(io.BytesIO(data))
+    scan[key] = pydicom.DataElement(key, kind, value)
+    scan.save_as(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("kind", "value"), [("OB", b"\1\2"), ("US", [1, 2, 3, 4]), ("FD", np.inf)])
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("Rows", "Columns", "SamplesPerPixel", "NumberOfFrames", "BitsAllocated", "BitsStored"),
+        *("PixelRepresentation", "PhotometricInterpretation", "RescaleSlope", "RescaleIntercept"),
+        *("SOPClassUID", "ModalityLUTSequence", "SharedFunctionalGroupsSequence"),
+        *(0x60000010, 0x60000040, 0x60000050),
+    ],
+)
+def test_an_element_of_the_wrong_type_is_named(key, kind, value):
+    data = with_element(overlaid_dicom(row([1, 2, 3], "u1"), uid.RLELossless), key, kind, value)
+    name = key if isinstance(key, str) else pydicom.datadict.keyword_for_tag(key)
+    with pytest.raises(Invalid, match=f"its {name} should be"):
+        decode(data, on_error="strict")
+
+
+@pytest.mark.parametrize(
+    ("key", "kind", "value", "message"),
+    [
+        ("Rows", "US", None, "Rows should be a whole number, but is missing"),
+        (0x60003000, "OW", None, "OverlayData should be bytes"),
+        (0x60000011, "US", 17, "overlay does not have the size"),
+        ("RescaleSlope", "DS", "1e308", "RescaleSlope 1e.308 .* is damaged"),
+    ],
+)
+def test_an_element_with_an_impossible_value(key, kind, value, message):
+    data = with_element(overlaid_dicom(row([1, 2, 3], "u1")), key, kind, value)
+    with pytest.raises(Invalid, match=message):
+        decode(data, on_error="strict")
+
+
+def test_compressed_samples_are_never_cut_to_fit():
+    pixels = row([0, 300, 4095], "u2")
+    data = dicom(pixels, 12, syntax=uid.JPEGLSLossless, BitsAllocated=12)
+    np.testing.assert_array_equal(decode(data, on_error="strict"), pixels)
+    data = dicom(pixels, 12, syntax=uid.JPEGLSLossless, BitsAllocated=8, BitsStored=8)
+    with pytest.raises(Invalid, match="wider samples"):
+        decode(data, on_error="strict")
 
 
 def test_skipping_warns(monkeypatch):

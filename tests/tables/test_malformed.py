@@ -2,8 +2,12 @@
 
 import io
 import json
+import struct
+import zlib
 
 import fastavro
+import h5py
+import numpy as np
 import pyarrow as pa
 import pytest
 import tensorflow as tf
@@ -68,3 +72,50 @@ def test_an_arrow_footer_with_any_offset_out_of_range(tmp_path):
         else:
             assert rows == [1, 2], at
     assert refused > 5
+
+
+@pytest.mark.parametrize("line", ["1 qid:{} 1:1", "1 qid:1 {}:1", "{} 1:1", "1 1:-{}9", "1 1:1e30"])
+def test_a_libsvm_integer_beyond_int64(tmp_path, line):
+    (path := tmp_path / "a.svm").write_text(f"1 qid:1 1:1\n{line.format(1 << 63)}\n")
+    with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match=r"line 2 .*fit int64"):
+        list(tfio.experimental.IODataset.from_libsvm(path, 4, dtype=tf.int64))
+
+
+TEXT, SHORTS = h5py.string_dtype(), h5py.vlen_dtype("i2")
+RECORD = np.dtype([("n", "u1"), ("a", TEXT), ("m", "f4"), ("b", TEXT, (2,))], align=True)
+
+
+@pytest.mark.parametrize("layout", ["contiguous", "user block", "chunks", "gzip"])
+@pytest.mark.parametrize("row", [1, 19])
+@pytest.mark.parametrize(
+    ("dtype", "shape", "value"),
+    [
+        (TEXT, (20,), "x" * 77),
+        (TEXT, (20, 3), ["a", "b", "x" * 77]),
+        (SHORTS, (20,), np.full(77, -1, "i2")),
+        (RECORD, (20,), np.array((255, "a", -1, ["b", "x" * 77]), RECORD)),
+    ],
+    ids=["text", "grid of text", "ragged", "record"],
+)
+def test_an_hdf5_value_that_claims_gigabytes(tmp_path, layout, row, dtype, shape, value):
+    options = {"chunks": (6, 2)[: len(shape)]} if layout in ("chunks", "gzip") else {}
+    options["compression"] = "gzip" if layout == "gzip" else None
+    path = tmp_path / "good.h5"
+    with h5py.File(path, "w", userblock_size=512 * (layout == "user block")) as root:
+        root.create_dataset("x", shape, dtype, **options)[row] = value
+    found = [np.ravel(each).tolist() for each in tf.nest.flatten(list(tfio.read(path))[row])]
+    assert any(each == [-1] * 77 or each[-1] == b"x" * 77 for each in found)
+
+    heap = path.read_bytes().index(b"GCOL") - 512 * (layout == "user block")
+    good, bad = (struct.pack("<IQ", length, heap) for length in (77, 0x7FFFFFFF))
+    if layout == "gzip":
+        with h5py.File(path, "r+") as root:
+            corner = (row - row % 6, 2)[: len(shape)]
+            skipped, chunk = root["x"].id.read_direct_chunk(corner)
+            chunk = zlib.compress(zlib.decompress(chunk).replace(good, bad))
+            root["x"].id.write_direct_chunk(corner, chunk, skipped)
+    (path := tmp_path / "bad.h5").write_bytes(
+        (tmp_path / "good.h5").read_bytes().replace(good, bad)
+    )
+    with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match=r"bad\.h5.*/x claims"):
+        list(tfio.read(path))

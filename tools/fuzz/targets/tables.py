@@ -98,6 +98,10 @@ def _hdf5() -> Iterator[bytes]:
     with h5py.File(file := io.BytesIO(), "w") as root:
         root["group/x"], root["text"] = np.eye(2), ["a", "bc"]
     yield file.getvalue()
+    kind = [("s", h5py.string_dtype()), ("v", h5py.vlen_dtype("i2"))]
+    with h5py.File(file := io.BytesIO(), "w") as root:
+        root.create_dataset("pairs", (3,), kind, chunks=(2,))[0] = ("a", np.ones(2, "i2"))
+    yield file.getvalue()
 
 
 def _lmdb() -> Iterator[bytes]:

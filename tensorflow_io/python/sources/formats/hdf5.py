@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,9 +18,9 @@ from tensorflow_io.python.sources.files.arrays import ArraysFile
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
 from tensorflow_io.python.sources.files.format import Piece, Rows
 from tensorflow_io.python.sources.files.inputs import InputFile
+from tensorflow_io.python.sources.formats.hdf5_heaps import CheckedHeaps, check_lengths
 
 _MAX_ALIGNED_BYTES = 4 * BLOCK_BYTES
-_HEAP_OBJECT = struct.Struct("<H6xQ")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,7 +74,8 @@ class Hdf5File(ArraysFile):
         if dtype.hasobject and shape and shape[0] and size < BLOCK_BYTES and not leaves[0].problem:
             # Only the values can tell how long they are.
             with self.file.seekable() as source, self._open(source, in_heaps) as checked:
-                sample = (checked["/".join(path)] if in_heaps else node)[: min(8, shape[0])]
+                opened = checked["/".join(path)] if in_heaps else node
+                sample = _rows_of(opened, 0, 8, source if in_heaps else None)
             columns = [cells_of_array(sample, x, len(path)).values for x in leaves if not x.problem]
             size += sum(memoryview(each.data).nbytes for each in columns) // len(sample)
         self.datasets[path] = _Dataset(shape, node.chunks[0] if node.chunks else 1, size, in_heaps)
@@ -98,7 +98,8 @@ class Hdf5File(ArraysFile):
                 # Opened for each block: while HDF5 holds a file, this process cannot write to it.
                 with self._open(source, in_heaps) as root:
                     for path, own in self.arrays_of(leaves).items():
-                        array = _rows_of(root["/".join(path)], first, step)
+                        heaps = source if self.datasets[path].in_heaps else None
+                        array = _rows_of(root["/".join(path)], first, step, heaps)
                         batch |= {x.path: cells_of_array(array, x, len(path)) for x in own}
                 yield min(step, rows - first), batch
 
@@ -112,7 +113,7 @@ class Hdf5File(ArraysFile):
 
     def _open(self, source: Any, in_heaps: bool = False) -> Any:
         # By name if local, which is faster and lets links to other files work.
-        target = _CheckedHeaps(source) if in_heaps else self.file.local_path() or source
+        target = CheckedHeaps(source) if in_heaps else self.file.local_path() or source
         try:
             return require("h5py", "hdf5").File(target, "r")
         except OSError as error:
@@ -125,39 +126,14 @@ class Hdf5File(ArraysFile):
             raise
 
 
-class _CheckedHeaps:
-    """A file whose heaps are walked before HDF5 sees them: it loops for ever on some damage.
-
-    heap:    "GCOL", version, 3 spare bytes, size u64, objects
-    object:  index u16, 6 bytes, size u64, data padded to 8 bytes. Index 0 is the free space, and
-             its size counts its header.
-    """
-
-    def __init__(self, file: Any) -> None:
-        self._file, self.seek, self.tell, self.read = file, file.seek, file.tell, file.read
-
-    def readinto(self, buffer: Any) -> int:
-        start, count = self._file.tell(), self._file.readinto(buffer)
-        head = bytes(memoryview(buffer)[:16])
-        size = int.from_bytes(head[8:], "little")
-        if head.startswith(b"GCOL\x01\0\0\0") and size <= self._file.seek(0, 2) - start:
-            self._file.seek(start)
-            heap, place = self._file.read(size), 16
-            while place + 16 <= size:
-                index, length = _HEAP_OBJECT.unpack_from(heap, place)
-                step = 16 + length + -length % 8 if index else length
-                if not 16 <= step <= size - place:
-                    raise EOFError(CUT_SHORT)
-                place += step
-        self._file.seek(start + count)
-        return count
-
-
 def path_of(name: str) -> Path:
     return tuple(part for part in name.split("/") if part)
 
 
-def _rows_of(node: Any, first: int, count: int) -> np.ndarray:
+def _rows_of(node: Any, first: int, count: int, heaps: Any) -> np.ndarray:
+    """`heaps` is the file, if the values lie in its heaps."""
+    if heaps is not None:
+        check_lengths(node, heaps, first, count)
     if node.shape:
         return node[first : first + count]
     array = np.empty(1, node.dtype)

@@ -56,16 +56,17 @@ class LibsvmFile(TableFile):
                     raise ValueError("each feature must be index:value")
                 tokens = record[3].replace(b":", b" ").split()
                 found = list(map(int, tokens[::2]))
-                if found and max(found) >= (self._limit or 1 << 63):
-                    raise ValueError(f"index {max(found)} is not below num_features={self._limit}")
+                highest = _in_range(max(found, default=0))
+                if self._limit and highest >= self._limit:
+                    raise ValueError(f"index {highest} is not below num_features={self._limit}")
                 if len(set(found)) < len(found):
                     raise ValueError("an index appears twice")
+                queries.append(_in_range(int(record[2] or -1)))
                 labels.append(label(record[1]))
                 values += map(value, tokens[1::2])
             except ValueError as error:
                 shown = text[:60].decode(errors="replace")
                 raise BadLine(data, line.start(), f"({shown!r}) cannot be read: {error}.") from None
-            queries.append(int(record[2] or -1))
             lengths.append(len(found))
             indices += found
         splits, ids = [splits_of(lengths)], np.array(queries, np.int64)
@@ -81,7 +82,13 @@ class LibsvmFile(TableFile):
 
 def _integer(text: bytes) -> int:
     if text.lstrip(b"+-").isdigit():
-        return int(text)
+        return _in_range(int(text))
     if not float(text).is_integer():
         raise ValueError(f"{text.decode()} is no integer, so ask for a float dtype or label_dtype")
-    return int(float(text))
+    return _in_range(int(float(text)))
+
+
+def _in_range(number: int) -> int:
+    if not -(1 << 63) <= number < 1 << 63:
+        raise ValueError(f"{number!s:.40} does not fit int64")
+    return number

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tensorflow_io.python.extras import require
+from tensorflow_io.python.sources.images import dicom_elements as elements
 from tensorflow_io.python.sources.images import headers
 from tensorflow_io.python.sources.images.codecs import codecs
 
@@ -29,14 +30,16 @@ def frames_of(dataset: Any) -> tuple[np.ndarray, int]:
     """`[frames, height, width, 1 or 3]`, with colour as RGB; and how many bits a sample has."""
     if not has_pixels(dataset):
         raise ValueError("it has no pixels: it is no image, or it is cut short.")
-    count, channels = int(dataset.get("NumberOfFrames") or 1), dataset.get("SamplesPerPixel") or 1
-    shape = dataset.Rows, dataset.Columns, channels
+    count = elements.whole(dataset, "NumberOfFrames", 1) or 1
+    channels = elements.whole(dataset, "SamplesPerPixel", 1) or 1
+    shape = elements.whole(dataset, "Rows"), elements.whole(dataset, "Columns"), channels
     headers.check_pixels(count * shape[0] * shape[1], channels)
-    bits = dataset.get("BitsStored") or dataset.BitsAllocated
-    if channels not in (1, 3) or not 0 < bits <= dataset.BitsAllocated <= 64:
-        raise ValueError(f"it claims {channels} samples of {bits} bits for each pixel.")
+    room = elements.whole(dataset, "BitsAllocated")
+    bits = elements.whole(dataset, "BitsStored", room) or room
+    if channels not in (1, 3) or not 0 < bits <= room <= 64:
+        raise ValueError(f"it claims {channels} samples of {bits} bits in {room} for each pixel.")
     pixels, syntax = require("pydicom.pixels", "dicom"), _syntax(dataset)
-    color = dataset.get("PhotometricInterpretation") or ""
+    color = elements.text(dataset, "PhotometricInterpretation")
     is_ybr = color.startswith("YBR_FULL")
     if syntax.is_compressed:
         frames, is_ybr = _decompressed(dataset, syntax, (count, *shape), bits, is_ybr)
@@ -45,14 +48,22 @@ def frames_of(dataset: Any) -> tuple[np.ndarray, int]:
         frames = pixels.get_decoder(syntax).as_array(dataset, **options)[0].reshape(count, *shape)
     if color == "PALETTE COLOR":
         colors = pixels.apply_color_lut(frames[..., 0], dataset)[..., :3]
-        return colors, min(dataset.RedPaletteColorLookupTableDescriptor[2], 8 * colors.itemsize)
+        depth = table_bits(dataset, "RedPaletteColorLookupTableDescriptor")
+        return colors, min(depth, 8 * colors.itemsize)
     return (pixels.convert_color_space(frames, "YBR_FULL", "RGB") if is_ybr else frames), bits
+
+
+def table_bits(dataset: Any, descriptor: str) -> int:
+    """How many bits an entry of a lookup table has."""
+    if (bits := int(elements.numbers(dataset, descriptor, 3)[2])) < 1:
+        raise ValueError(f"its {descriptor} claims entries of {bits} bits.")
+    return min(bits, 16)
 
 
 def _syntax(dataset: Any) -> Any:
     uid = require("pydicom.uid", "dicom")
-    if syntax := dataset.file_meta.get("TransferSyntaxUID"):
-        return syntax
+    if syntax := elements.text(dataset.file_meta, "TransferSyntaxUID"):
+        return uid.UID(syntax)
     is_little = dataset.original_encoding[1]
     return uid.ExplicitVRLittleEndian if is_little else uid.ExplicitVRBigEndian
 
@@ -60,10 +71,10 @@ def _syntax(dataset: Any) -> Any:
 def _decompressed(
     dataset: Any, syntax: Any, shape: tuple[int, ...], bits: int, is_ybr: bool
 ) -> tuple[np.ndarray, bool]:
-    size = max(dataset.BitsAllocated // 8, 1)
+    size = next(x for x in (1, 2, 4, 8) if elements.whole(dataset, "BitsAllocated") <= 8 * x)
     frames = np.empty(shape, f"u{size}")
     encoded = require("pydicom.encaps", "dicom").generate_frames
-    pieces = list(encoded(dataset.PixelData, number_of_frames=len(frames)))
+    pieces = list(encoded(elements.binary(dataset, "PixelData"), number_of_frames=len(frames)))
     if len(pieces) < len(frames):
         raise ValueError(headers.CUT_SHORT)
     for frame, data in zip(frames, pieces, strict=False):
@@ -76,9 +87,13 @@ def _decompressed(
             )
         if headers.check(format, data) != frame.shape[:2]:
             raise ValueError("a frame does not have the size that Rows and Columns give.")
-        frame[...] = _picture(data, format, syntax, frame.shape[2], is_ybr).reshape(frame.shape)
+        picture = _picture(data, format, syntax, frame.shape[2], is_ybr)
+        if picture.itemsize > size and abs(picture.astype(np.int64)).max() >> 8 * size:
+            raise ValueError("a frame has wider samples than BitsAllocated gives.")
+        frame[...] = picture.reshape(frame.shape)
     # The codecs know nothing of the unused high bits, and JPEG nothing of signs.
-    frames = frames.view(f"i{size}") if dataset.get("PixelRepresentation") else frames
+    if elements.whole(dataset, "PixelRepresentation", 0):
+        frames = frames.view(f"i{size}")
     if unused := 8 * size - bits:
         frames <<= unused
         frames >>= unused

@@ -10,7 +10,8 @@ import numpy as np
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources import registry
 from tensorflow_io.python.sources.images import dicom
-from tensorflow_io.python.sources.images.dicom_frames import frames_of
+from tensorflow_io.python.sources.images import dicom_elements as elements
+from tensorflow_io.python.sources.images.dicom_frames import frames_of, table_bits
 from tensorflow_io.python.sources.images.errors import decoding
 
 # X-ray angiography and fluoroscopy. Their modality table undoes a logarithm, so is not shown.
@@ -46,7 +47,7 @@ def image(data: bytes, dtype: bytes, scale: bytes, on_error: bytes) -> list[np.n
 def true_values(dataset: Any, dtype: np.dtype, lossy: bool) -> np.ndarray:
     """Stored values through the modality transform: Hounsfield units, for CT."""
     values, bits = frames_of(dataset)
-    if values.shape[3] == 1 and dataset.get("ModalityLUTSequence"):
+    if values.shape[3] == 1 and elements.items(dataset, "ModalityLUTSequence"):
         values = require("pydicom.pixels", "dicom").apply_modality_lut(values, dataset)
     elif values.shape[3] == 1:
         lines = np.array([_rescale(dataset, frame) for frame in range(len(values))])
@@ -79,15 +80,24 @@ def group_item(dataset: Any, frame: int, name: str) -> Any:
         ("PerFrameFunctionalGroupsSequence", frame),
         ("SharedFunctionalGroupsSequence", 0),
     ):
-        items = dataset.get(groups) or ()
-        if index < len(items) and items[index].get(name):
-            return items[index].get(name)[0]
+        items = elements.items(dataset, groups)
+        if index < len(items) and (found := elements.items(items[index], name)):
+            return found[0]
     return dataset
 
 
 def _rescale(dataset: Any, frame: int) -> tuple[float, float]:
     item = group_item(dataset, frame, "PixelValueTransformationSequence")
-    return float(item.get("RescaleSlope") or 1), float(item.get("RescaleIntercept") or 0)
+    slope, intercept = _line(item)
+    return slope or 1, intercept or 0
+
+
+def _line(item: Any) -> tuple[float | None, float | None]:
+    slope, intercept = (elements.number(item, key) for key in ("RescaleSlope", "RescaleIntercept"))
+    # Beyond this, a sample of 64 bits could become infinite.
+    if max(abs(slope or 0), abs(intercept or 0)) > 1e280:
+        raise ValueError(f"its RescaleSlope {slope} or RescaleIntercept {intercept} is damaged.")
+    return slope, intercept
 
 
 def _display_values(dataset: Any, dtype: np.dtype, stretch: bool, lossy: bool) -> np.ndarray:
@@ -137,18 +147,21 @@ def _display_values(dataset: Any, dtype: np.dtype, stretch: bool, lossy: bool) -
 def _overlays(dataset: Any, shape: tuple[int, ...]) -> np.ndarray | None:
     """The pixels under the annotations that are drawn over a grey image."""
     groups = [group for group in _OVERLAYS if group << 16 | 0x3000 in dataset]
-    groups = [group for group in groups if dataset[group, 0x40].value == "G"]
+    groups = [group for group in groups if elements.text(dataset, group << 16 | 0x40) == "G"]
     if not groups or shape[3] != 1:
         return None
     covered = np.zeros(shape[:3], bool)
     for group in groups:
         rows, columns, count, first = (
-            int(dataset[group, tag].value or 1) if (group, tag) in dataset else 1
-            for tag in (0x10, 0x11, 0x15, 0x51)
+            elements.whole(dataset, group << 16 | tag, 1) or 1 for tag in (0x10, 0x11, 0x15, 0x51)
         )
-        bits = np.unpackbits(np.frombuffer(dataset[group, 0x3000].value, "u1"), bitorder="little")
+        packed = elements.binary(dataset, group << 16 | 0x3000)
+        if min(rows, columns, count) < 0 or 8 * len(packed) < count * rows * columns:
+            raise ValueError("an overlay does not have the size that it claims.")
+        bits = np.unpackbits(np.frombuffer(packed, "u1"), bitorder="little")
         planes = bits[: count * rows * columns].reshape(count, rows, columns)
-        origin = np.array([first, *dataset[group, 0x50].value]) - 1
+        corner = [first, *elements.numbers(dataset, group << 16 | 0x50, 2)]
+        origin = np.clip(np.array(corner, float), -(1 << 31), 1 << 31).astype(np.int64) - 1
         places = np.argwhere(planes) + origin
         covered[tuple(places[((places >= 0) & (places < shape[:3])).all(1)].T)] = True
     return covered
@@ -156,16 +169,16 @@ def _overlays(dataset: Any, shape: tuple[int, ...]) -> np.ndarray | None:
 
 def _modality(dataset: Any, values: np.ndarray, low: int, high: int, bits: int) -> tuple[Any, ...]:
     """The values after the modality transform, the range that they can have, and its bits."""
-    if dataset.get("SOPClassUID") in _SHOWN_AS_STORED:
+    if elements.text(dataset, "SOPClassUID") in _SHOWN_AS_STORED:
         return values, low, high, bits
-    if tables := dataset.get("ModalityLUTSequence"):
-        depth = min(tables[0].LUTDescriptor[2], 16)
+    if tables := elements.items(dataset, "ModalityLUTSequence"):
+        depth = table_bits(tables[0], "LUTDescriptor")
         values = require("pydicom.pixels", "dicom").apply_modality_lut(values, dataset)
         return values.astype(np.int64), 0, (1 << depth) - 1, depth
-    item = group_item(dataset, 1 << 31, "PixelValueTransformationSequence")
-    if item.get("RescaleSlope") is None or item.get("RescaleIntercept") is None:
+    slope, intercept = _line(group_item(dataset, 1 << 31, "PixelValueTransformationSequence"))
+    if slope is None or intercept is None:
         return values, low, high, bits
-    slope, intercept = float(item.RescaleSlope) or 1, float(item.RescaleIntercept)
+    slope = slope or 1
     least, most = sorted((low * slope + intercept, high * slope + intercept))
     if least >= 0:
         depth = int(most).bit_length()

@@ -13,6 +13,7 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.sources import locations, registry, specs
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.images import dicom, headers
+from tensorflow_io.python.sources.images import dicom_elements as elements
 from tensorflow_io.python.sources.images.dicom_frames import has_pixels
 from tensorflow_io.python.sources.images.dicom_values import group_item, true_values
 from tensorflow_io.python.sources.images.errors import decoding
@@ -66,10 +67,12 @@ def volume(urls: Any, series: bytes, dtype: bytes) -> list[np.ndarray]:
 
 def _slices(name: str, dataset: Any, dtype: np.dtype) -> list[_Slice]:
     def numbers(frame: int, group: str, keyword: str, count: int) -> list[float] | None:
-        values = group_item(dataset, frame, group).get(keyword)
-        return list(map(float, values)) if np.shape(values) == (count,) else None
+        item = group_item(dataset, frame, group)
+        is_given = np.shape(item.get(keyword)) == (count,)
+        return elements.numbers(item, keyword, count) if is_given else None
 
-    frames, number = true_values(dataset, dtype, lossy=False), dataset.get("InstanceNumber")
+    frames = true_values(dataset, dtype, lossy=False)
+    number = elements.number(dataset, "InstanceNumber")
     # The frames of a plain multi-frame file have one position between them.
     placed = len(frames) == 1 or "PerFrameFunctionalGroupsSequence" in dataset
     return [
