@@ -209,10 +209,11 @@ def test_hdf5_datasets(kinds):
     h5py.File(kinds, "w").close()  # Nothing holds the file.
 
 
-def test_hdf5_heap_that_would_loop_for_ever(tmp_path):
+@pytest.mark.parametrize("spare", [0, 18])
+def test_hdf5_heap_that_would_loop_for_ever(tmp_path, spare):
     data = bytearray(helpers.write_hdf5(tmp_path / "a.h5", {"s": ["a", "b"]}).read_bytes())
     start = data.index(b"GCOL") + 16
-    data[start : start + 16] = bytes(16)
+    data[start : start + 16], data[start - 9] = bytes(16), spare
     (tmp_path / "b.h5").write_bytes(data)
     with pytest.raises(ValueError, match=r"b\.h5.*damaged"):
         tfio.read(tmp_path / "b.h5")

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import struct
 import zlib
 
@@ -119,3 +120,17 @@ def test_an_hdf5_value_that_claims_gigabytes(tmp_path, layout, row, dtype, shape
     )
     with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match=r"bad\.h5.*/x claims"):
         list(tfio.read(path))
+
+
+@pytest.mark.parametrize("chunks", [None, (2,)])
+def test_hdf5_values_with_neither_data_nor_a_fill_value(tmp_path, chunks):
+    with h5py.File(file := io.BytesIO(), "w") as root:
+        root.create_dataset("x", (3,), RECORD, chunks=chunks)
+    (path := tmp_path / "good.h5").write_bytes(file.getvalue())
+    assert [row["x"]["a"] for row in tfio.read(path)] == [b""] * 3
+    # The fill value's message ends with when to fill, of which 1 is never.
+    data, count = re.subn(rb"(\x05\0\x08\0\x01\0\0\0\x02.)\0", b"\\1\1", file.getvalue())
+    assert count == 1
+    (path := tmp_path / "bad.h5").write_bytes(data)
+    with pytest.raises(ValueError, match=r"bad\.h5.*never written"):
+        tfio.read(path)

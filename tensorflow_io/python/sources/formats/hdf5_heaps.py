@@ -34,7 +34,7 @@ class CheckedHeaps:
         start, count = self._file.tell(), self._file.readinto(buffer)
         head = bytes(memoryview(buffer)[:16])
         size = int.from_bytes(head[8:], "little")
-        if head.startswith(b"GCOL\x01\0\0\0") and size <= self._file.seek(0, 2) - start:
+        if head.startswith(b"GCOL\x01") and size <= self._file.seek(0, 2) - start:
             self._file.seek(start)
             heap, place = self._file.read(size), 16
             while place + 16 <= size:
@@ -97,21 +97,37 @@ def _stored(node: Any, file: Any, size: int, first: int, count: int) -> Iterator
                 raise EOFError(CUT_SHORT)
             file.seek(start + first * row)
             yield file.read((last - first) * row)
+        elif not node.id.get_storage_size() and node.size:
+            _check_filled(node)
         return
     settings, whole = node.id.get_create_plist(), size * math.prod(node.chunks)
     filters = [settings.get_filter(number)[0] for number in range(settings.get_nfilters())]
     deflate = require("h5py", "hdf5").h5z.FILTER_DEFLATE
     starts = [first - first % node.chunks[0], *[0] * len(others)]
+    # h5py would allocate a size that the file claims, or at random if no chunk was written.
+    buffer = np.empty(min(2 * whole + 1024, file.seek(0, 2)), np.uint8)
     for corner in itertools.product(*map(range, starts, [last, *others], node.chunks)):
         try:
-            skipped, data = node.id.read_direct_chunk(corner)
+            skipped, data = node.id.read_direct_chunk(corner, out=buffer)
             used = [each for bit, each in enumerate(filters) if not skipped >> bit & 1]
             if used == [deflate]:
                 data = zlib.decompressobj().decompress(data, whole)
-        except (RuntimeError, OSError, zlib.error):
+        except (RuntimeError, OSError, ValueError, zlib.error):
             # Never written; or damaged in a way that HDF5 reports itself.
+            _check_filled(node)
             continue
         if used in ([], [deflate]):
             if len(data) < whole:
                 raise EOFError(CUT_SHORT)
-            yield data[:whole]
+            yield bytes(data[:whole])
+
+
+def _check_filled(node: Any) -> None:
+    """h5py takes memory that HDF5 did not fill for pointers, and frees them."""
+    h5d, settings = require("h5py", "hdf5").h5d, node.id.get_create_plist()
+    is_undefined = settings.fill_value_defined() == h5d.FILL_VALUE_UNDEFINED
+    if is_undefined or settings.get_fill_time() == h5d.FILL_TIME_NEVER:
+        raise ValueError(
+            f"{node.name} has values that were never written, and no fill value to stand for "
+            "them. Copy or write it again."
+        )
