@@ -134,3 +134,14 @@ def test_hdf5_values_with_neither_data_nor_a_fill_value(tmp_path, chunks):
     (path := tmp_path / "bad.h5").write_bytes(data)
     with pytest.raises(ValueError, match=r"bad\.h5.*never written"):
         tfio.read(path)
+
+
+@pytest.mark.parametrize("dtype", [TEXT, RECORD], ids=["text", "record"])
+@pytest.mark.parametrize("bits", [2, 7, 0x24])
+def test_an_hdf5_type_that_is_neither_string_nor_sequence(tmp_path, dtype, bits):
+    with h5py.File(file := io.BytesIO(), "w") as root:
+        root.create_dataset("x", (3,), dtype)
+    data = file.getvalue().replace(b"\x19\1\1\0\x10", b"\x19%c\1\0\x10" % bits)
+    (path := tmp_path / "a.h5").write_bytes(data)
+    with pytest.raises(ValueError, match=r"a\.h5.*damaged"):
+        tfio.read(path)

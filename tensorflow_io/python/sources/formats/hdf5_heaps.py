@@ -69,6 +69,9 @@ def _layout(kind: Any) -> tuple[int, list[tuple[int, int]]]:
     if isinstance(kind, h5t.TypeStringID) and kind.is_variable_str():
         return _POINTER_BYTES, [(0, 1)]
     if isinstance(kind, h5t.TypeVlenID):
+        # These bits say sequence or string. HDF5 accepts any other value, and crashes on reading.
+        if kind.encode()[3] & 15:
+            raise EOFError(CUT_SHORT)
         return _POINTER_BYTES, [(0, kind.get_super().get_size())]
     pointers: list[tuple[int, int]] = []
     if isinstance(kind, h5t.TypeArrayID):
