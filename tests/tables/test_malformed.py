@@ -145,3 +145,10 @@ def test_an_hdf5_type_that_is_neither_string_nor_sequence(tmp_path, dtype, bits)
     (path := tmp_path / "a.h5").write_bytes(data)
     with pytest.raises(ValueError, match=r"a\.h5.*damaged"):
         tfio.read(path)
+
+
+@pytest.mark.parametrize("text", [".1j < a <= 2", "a == ...", "a in {[1]}"])
+def test_a_filter_with_a_value_that_no_column_holds(tmp_path, text):
+    (path := tmp_path / "a.csv").write_text("a\n1\n")
+    with pytest.raises(ValueError, match=rf"filter '{re.escape(text)}' is not understood"):
+        tfio.read(path, filter=text)

@@ -48,12 +48,19 @@ class Target:
         except self.refusals as error:
             cause = error.__cause__
             while cause is not None:
-                if isinstance(cause, _ACCIDENTS) and "/tensorflow_io/" in place_of(cause):
+                if _is_our_accident(cause):
                     return cause
                 cause = cause.__cause__
         except Exception as error:
             return error
         return None
+
+
+def _is_our_accident(error: BaseException) -> bool:
+    if not isinstance(error, _ACCIDENTS):
+        return False
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return "/tensorflow_io/" in frame.filename and not (frame.line or "").startswith("raise ")
 
 
 def place_of(error: BaseException) -> str:
