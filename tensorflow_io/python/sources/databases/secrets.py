@@ -44,8 +44,15 @@ def passwords(address: str) -> list[str]:
 def scrub(text: str, address: str) -> str:
     """A client's message, which may quote any piece of an address that it could not parse."""
     text = text.replace(address, public(address)) if address else text
+    pieces = set()
     for secret in passwords(address):
-        pieces = {secret, urllib.parse.unquote(secret), *re.split(r"[@/:?#,]", secret)} - {""}
-        for piece in sorted(pieces, key=len, reverse=True):
-            text = re.sub(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", "***", text)
-    return text
+        pieces |= {secret, urllib.parse.unquote(secret), *re.split(r"[@/:?#,]", secret)}
+    # All are found before any is replaced, since a piece of a password can be a star.
+    patterns = (rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])" for piece in pieces - {""})
+    spans = sorted(found.span() for pattern in patterns for found in re.finditer(pattern, text))
+    kept, done = [], 0
+    for start, end in spans:
+        if start > done or not kept:
+            kept.append(text[done:start])
+        done = max(done, end)
+    return "***".join([*kept, text[done:]])
