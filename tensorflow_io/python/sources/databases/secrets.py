@@ -50,7 +50,8 @@ def scrub(text: str, address: str) -> str:
     # All are found before any is replaced, since a piece of a password can be a star.
     patterns = (rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])" for piece in pieces - {""})
     spans = sorted(found.span() for pattern in patterns for found in re.finditer(pattern, text))
-    kept, done = [], 0
+    kept: list[str] = []
+    done = 0
     for start, end in spans:
         if start > done or not kept:
             kept.append(text[done:start])
