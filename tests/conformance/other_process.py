@@ -36,22 +36,30 @@ def resume(name, folder, pipeline, rows, checkpoints):
     return rests
 
 
-def usage():
+def open_files():
+    return len(os.listdir("/proc/self/fd"))
+
+
+def usage(files_at_first):
     gc.collect()
+    # pymongo's threads close their sockets up to a second after their client is closed.
+    deadline = time.monotonic() + 1.5
+    while open_files() > files_at_first and time.monotonic() < deadline:
+        time.sleep(0.05)
     ctypes.CDLL(None).malloc_trim(0)
     pages = int(pathlib.Path("/proc/self/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE"), len(os.listdir("/proc/self/fd"))
+    return pages * os.sysconf("SC_PAGE_SIZE"), open_files()
 
 
 def growth_over_epochs(name, folder):
     """Bytes and open files gained in 20 epochs, each of which has to decode every block again."""
     library.native.tfio_set_memory_budget(ctypes.c_size_t(0))
     dataset = member_named(name).open(folder).batch(8)
-    readings = []
+    readings, files = [], open_files()
     for epochs in (4, 20):
         for _ in range(epochs):
             list(dataset)
-        readings.append(usage())
+        readings.append(usage(files))
     library.native.tfio_set_memory_budget(ctypes.c_size_t(library.memory_budget()))
     return [after - before for before, after in zip(*readings, strict=True)]
 

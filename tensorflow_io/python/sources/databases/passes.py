@@ -68,6 +68,9 @@ class Pass:
         return found[0]
 
     def release(self, idle_seconds: float | None = None) -> None:
+        # First, since a pass that is collected at exit finds this module's names gone.
+        if not self._blocks:
+            return
         limit = self._idle_seconds if idle_seconds is None else idle_seconds
         # A forked child shares its parent's sockets, and must not speak on them.
         if self._process != os.getpid() or not self._busy.acquire(blocking=False):
