@@ -94,14 +94,15 @@ def _stored(node: Any, file: Any, size: int, first: int, count: int) -> Iterator
     last = min(rows, first + count)
     if not node.chunks:
         # An empty dataset has no offset, but is given a false one after a user block.
-        if node.id.get_storage_size() and (start := node.id.get_offset()) is not None:
+        if not node.id.get_storage_size():
+            if node.size:
+                _check_filled(node)
+        elif (start := node.id.get_offset()) is not None:
             row, room = size * math.prod(others), file.seek(0, 2)
             if start + last * row > room:
                 raise EOFError(CUT_SHORT)
             file.seek(start + first * row)
             yield file.read((last - first) * row)
-        elif not node.id.get_storage_size() and node.size:
-            _check_filled(node)
         return
     settings, whole = node.id.get_create_plist(), size * math.prod(node.chunks)
     filters = [settings.get_filter(number)[0] for number in range(settings.get_nfilters())]

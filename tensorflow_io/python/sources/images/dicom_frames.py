@@ -42,7 +42,7 @@ def frames_of(dataset: Any) -> tuple[np.ndarray, int]:
     color = elements.text(dataset, "PhotometricInterpretation")
     is_ybr = color.startswith("YBR_FULL")
     if syntax.is_compressed:
-        frames, is_ybr = _decompressed(dataset, syntax, (count, *shape), bits, is_ybr)
+        frames, is_ybr = _decompressed(dataset, syntax, (count, *shape), bits, room, is_ybr)
     else:
         options = {"raw": True, "allow_excess_frames": False, "view_only": False}
         frames = pixels.get_decoder(syntax).as_array(dataset, **options)[0].reshape(count, *shape)
@@ -69,9 +69,9 @@ def _syntax(dataset: Any) -> Any:
 
 
 def _decompressed(
-    dataset: Any, syntax: Any, shape: tuple[int, ...], bits: int, is_ybr: bool
+    dataset: Any, syntax: Any, shape: tuple[int, ...], bits: int, room: int, is_ybr: bool
 ) -> tuple[np.ndarray, bool]:
-    size = next(x for x in (1, 2, 4, 8) if elements.whole(dataset, "BitsAllocated") <= 8 * x)
+    size = next(x for x in (1, 2, 4, 8) if room <= 8 * x)
     frames = np.empty(shape, f"u{size}")
     encoded = require("pydicom.encaps", "dicom").generate_frames
     pieces = list(encoded(elements.binary(dataset, "PixelData"), number_of_frames=len(frames)))
