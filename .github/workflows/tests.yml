@@ -19,6 +19,9 @@ jobs:
       options: --privileged
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The tests build the released commits.
+          fetch-depth: 0
       - uses: ./.github/actions/prepare
       - run: .ci/run
 

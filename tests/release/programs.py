@@ -1,0 +1,156 @@
+"""Programs that a release starts and today's code finishes. They use only released names.
+
+As a program, `programs FOLDER SERVERS TOPIC` stores the first half of each in the folder, and
+records what the second half gave.
+"""
+
+import pathlib
+import pickle
+import sys
+
+import keras
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import tensorflow as tf
+
+import tensorflow_io as tfio
+from tests.support import training
+
+#: The tables "wide" and "texts" are larger than this. Only decoding shows that of "texts".
+BUDGET_BYTES = 16 << 20
+RECORDS = 40
+STEPS_BEFORE_SAVING, STEPS_AFTER = 3, 12
+
+
+def write_inputs(folder):
+    random = np.random.default_rng(0)
+    ids = np.arange(200)
+    small = pa.table({"id": ids, "x": random.random(200, "f4"), "fold": ids % 3})
+    pq.write_table(small, folder / "small.parquet", row_group_size=50)
+    wide = pa.table({"id": np.arange(80_000), **{f"x{i}": np.ones(80_000) for i in range(40)}})
+    pq.write_table(wide, folder / "wide.parquet", row_group_size=2000)
+    words = pa.array([random.bytes(200).hex() for _ in range(20)])
+    texts = pa.table({"id": np.arange(50_000), "text": words.take(random.integers(0, 20, 50_000))})
+    pq.write_table(texts, folder / "texts.parquet", row_group_size=2500)
+    (folder / "lines.csv").write_text("id,name\n" + "".join(f"{i},n{i}\n" for i in ids))
+    (folder / "lines.jsonl").write_text("".join(f'{{"id": {i}, "x": [{i}]}}\n' for i in ids))
+    with tf.io.TFRecordWriter(str(folder / "examples.tfrecord")) as writer:
+        for number in ids:
+            example = tf.train.Example()
+            example.features.feature["id"].int64_list.value.append(number)
+            writer.write(example.SerializeToString())
+
+
+def doubled(row):
+    return {"id": row["id"], "twice": row["x"] * 2}
+
+
+#: Each takes a function that reads a file of the folder, and gives batches with a column "id".
+PIPELINES = {
+    "in order": lambda read: read("small.parquet").batch(8),
+    "planned": lambda read: read("small.parquet").shuffle(64, 1).map(doubled).repeat().batch(8),
+    "sliced": lambda read: read("small.parquet").skip(5).shard(2, 1).take(90).batch(8).prefetch(2),
+    "single rows": lambda read: read("small.parquet").shuffle(64, 2).map(doubled),
+    "row by row": lambda read: (
+        read("small.parquet").map(lambda row: {"id": tf.gather([row["id"]], 0)}).batch(8)
+    ),
+    "filter step": lambda read: read("small.parquet").filter(lambda row: row["fold"] > 0).batch(8),
+    "filter argument": lambda read: read("small.parquet", filter="fold > 0").batch(8),
+    "filtered and shuffled": lambda read: (
+        read("small.parquet", filter="fold > 0").global_shuffle(1).batch(8)
+    ),
+    "permutation": lambda read: read("small.parquet").global_shuffle(1).batch(32),
+    "repeated permutation": lambda read: read("small.parquet").global_shuffle(1).repeat().batch(32),
+    "lanes": lambda read: read("wide.parquet").global_shuffle(1).batch(1000),
+    "large shuffle": lambda read: read("wide.parquet").shuffle(100, 1).batch(1000),
+    "texts in order": lambda read: read("texts.parquet").batch(1000),
+    "texts in a buffer": lambda read: read("texts.parquet").shuffle(1000, 1).batch(100),
+    "texts": lambda read: read("texts.parquet").global_shuffle(1).batch(4),
+    "csv": lambda read: read("lines.csv").global_shuffle(1).batch(8),
+    "json": lambda read: read("lines.jsonl").global_shuffle(1).batch(8),
+    "tfrecord": lambda read: read("examples.tfrecord").global_shuffle(1).batch(8),
+}
+POSITIONED = ("permutation", "repeated permutation", "lanes", "texts")
+#: For each run of tfio.fit, the steps per epoch.
+RUNS = {"planned": 10, "permutation": None, "filtered and shuffled": None, "texts": 5}
+
+
+def pipeline(name, folder):
+    return PIPELINES[name](lambda file, **options: tfio.read(str(folder / file), **options))
+
+
+def stream(servers, topic):
+    records = tfio.IODataset.from_kafka(topic, 0, servers=servers)
+    return records.map(lambda record: {"id": tf.strings.to_number(record[0], tf.int64)}).batch(2)
+
+
+def some_ids(iterator, steps=STEPS_AFTER):
+    batches = (batch for _, batch in zip(range(steps), iterator, strict=False))
+    return [np.ravel(batch["id"]).tolist() for batch in batches]
+
+
+def fit(name, folder, run, callbacks=()):
+    """The weights after three epochs, which tell at which step each row was trained on."""
+    model = training.Counter(200)
+    batches = pipeline(name, folder).map(lambda batch: batch["id"] % 200)
+    options = {"epochs": 3, "steps_per_epoch": RUNS[name], "callbacks": [*callbacks], "verbose": 0}
+    tfio.fit(model, batches, checkpoint_dir=folder / run, save_every_steps=2, **options)
+    return [each.tolist() for each in model.get_weights()]
+
+
+class Reader(tf.Module):
+    """A model whose graphs hold our ops, with a source's spec and a global shuffle's order."""
+
+    def __init__(self, folder):
+        self.datasets = [pipeline(name, folder).take(3) for name in ("planned", "lanes", "texts")]
+
+    @tf.function(input_signature=[])
+    def digests(self):
+        def fold(total, batch):
+            return total * 3 + tf.reduce_sum(batch["id"])
+
+        return [each.reduce(np.int64(0), fold) for each in self.datasets]
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.float32)])
+    def resampled(self, samples):
+        return tfio.audio.resample(samples, 16000, 8000)
+
+
+def use_model(model):
+    samples = tf.sin(tf.range(64.0))
+    return [int(each) for each in model.digests()], model.resampled(samples).numpy().tolist()
+
+
+def store_iterator(dataset, path):
+    iterator = iter(dataset)
+    some_ids(iterator, STEPS_BEFORE_SAVING)
+    tf.train.Checkpoint(iterator=iterator).write(str(path))
+    return some_ids(iterator)
+
+
+def store(folder, servers, topic):
+    write_inputs(folder)
+    then = {"stream": store_iterator(stream(servers, topic), folder / "stream")}
+    for name in PIPELINES:
+        then["iterator", name] = store_iterator(pipeline(name, folder), folder / name)
+    for name in POSITIONED:
+        position = pipeline(name, folder).position(STEPS_BEFORE_SAVING)
+        (folder / f"{name}.position").write_bytes(pickle.dumps(position))
+        then["position", name] = some_ids(iter(pipeline(name, folder).starting_at(position)))
+    for name in RUNS:
+        then["fit", name] = fit(name, folder, f"unbroken {name}")
+        try:
+            fit(name, folder, f"killed {name}", [training.Kill(9)])
+        except training.Killed:
+            keras.backend.clear_session()
+    tf.saved_model.save(Reader(folder), str(folder / "model"))
+    then["model"] = use_model(tf.saved_model.load(str(folder / "model")))
+    for format in ("parquet", "tfrecord", "csv"):
+        rows = tfio.read(str(folder / "small.parquet"))
+        tfio.write(rows, str(folder / f"written {format}"), format=format, rows_per_shard=64)
+    (folder / "then").write_bytes(pickle.dumps(then))
+
+
+if __name__ == "__main__":
+    store(pathlib.Path(sys.argv[1]), *sys.argv[2:])
