@@ -15,11 +15,10 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.tables import elements
+from tensorflow_io.python.ops.tables.hdf5 import open_hdf5
 from tensorflow_io.python.ops.tables.opening import (
     Table,
-    dtype_of,
     known_keywords,
-    name_of,
     open_table,
 )
 
@@ -98,7 +97,8 @@ class TableFactories(PlannedDataset):
     ) -> Self:
         """The slices of one dataset along its first axis; dicts, if its type is compound.
 
-        `spec`, a `tf.DType` or a `tf.TensorSpec`, gives the dtype if `filename` is a traced tensor.
+        `spec`, a `tf.DType` or a `tf.TensorSpec`, gives the dtype. It is needed if `filename` or
+        `dataset` is a traced tensor.
         """
         return cls(*elements.as_tuples(open_hdf5(filename, dataset, spec, kwargs)))
 
@@ -113,14 +113,6 @@ class TableFactories(PlannedDataset):
         """`(seconds since 1970, bytes)` for each packet of a pcap or pcapng file."""
         columns = {"time": tf.TensorSpec([], tf.float64), "data": _TEXT}
         return cls(*elements.as_tuples(open_format(filename, "pcap", columns, kwargs)))
-
-
-def open_hdf5(filename: Any, dataset: Any, spec: Any, keywords: Any) -> Table:
-    if tf.is_symbolic_tensor(dataset) and tf.get_static_value(dataset) is None:
-        raise ValueError("The name of an HDF5 dataset cannot be a traced tensor. Give a str.")
-    name = "/" + name_of(dataset).strip("/")
-    columns = {name: None if spec is None else dtype_of(spec)}
-    return open_format(filename, "hdf5", columns, keywords, datasets=[name])
 
 
 class ExperimentalTableFactories(TableFactories):

@@ -35,6 +35,8 @@ class ContainerIOTensor:
     ) -> None:
         self._name, self._members, self._specs, self._dataset = name, members, specs, dataset
         self._opened: dict[Any, Any] = {}
+        #: Members that can be called for, but are not among the keys.
+        self._unlisted: Mapping[Any, Callable[[], Any]] = {}
 
     @property
     def spec(self) -> tuple[Any, ...]:
@@ -49,11 +51,12 @@ class ContainerIOTensor:
 
     def __call__(self, key: Any) -> Any:
         key = self._key(key)
+        open_member = self._members.get(key) or self._unlisted[key]
         # What is opened inside a trace belongs to that graph alone.
         if not tf.executing_eagerly():
-            return self._opened[key] if key in self._opened else self._members[key]()
+            return self._opened[key] if key in self._opened else open_member()
         if key not in self._opened:
-            self._opened[key] = self._members[key]()
+            self._opened[key] = open_member()
         return self._opened[key]
 
     def to_dataset(self) -> Any:
@@ -74,7 +77,7 @@ class ContainerIOTensor:
                 raise TypeError(f"A member of {self._name} is chosen by a constant name.")
         key = key.item() if hasattr(key, "item") else key
         key = self._resolve(os.fsdecode(key) if isinstance(key, bytes) else key)
-        if key not in self._members:
+        if key not in self._members and key not in self._unlisted:
             message = f"{self._name} has no {key!r}. It has {list(self._members)!r:.2000}."
             raise UnknownMemberError(None, None, message)
         return key

@@ -10,8 +10,9 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops import bridge, errors
-from tensorflow_io.python.ops.factories.tables import open_format, open_hdf5
+from tensorflow_io.python.ops.factories.tables import open_format
 from tensorflow_io.python.ops.rows import is_symbolic, location
+from tensorflow_io.python.ops.tables.hdf5 import open_hdf5
 from tensorflow_io.python.ops.tables.opening import Table, listed
 from tensorflow_io.python.ops.tensors.column import TensorShapedIOTensor, dataset_of
 from tensorflow_io.python.ops.tensors.container import CollectionIOTensor
@@ -23,15 +24,18 @@ class Hdf5IOTensor(CollectionIOTensor):
 
     def __init__(self, filename: Any, spec: Any, keywords: Mapping[str, Any]) -> None:
         urls = location(filename)
+        # A bare type names no dataset, so it says nothing that the open file does not.
+        spec = None if isinstance(spec, tf.DType | tf.TypeSpec) else spec
         specs = {self._resolve(name): each for name, each in (listed(spec) or {}).items()}
-        name = "the HDF5 file"
+        name, in_file = "the HDF5 file", []
         if not is_symbolic(urls) and (not specs or tf.executing_eagerly()):
             with errors.opening():
                 files = listing.find([urls] if isinstance(urls, str) else urls, None)
                 bad = opening.BadFiles(keywords.get("on_bad_file", "error"))
                 opened: Any = opening.open_files(files, "hdf5", {}, bad)[1]
             name = opened[0].file.name
-            specs = specs or {"/" + "/".join(p): None for each in opened for p in each.readable}
+            in_file = ["/" + "/".join(path) for each in opened for path in each.readable]
+            specs = specs or dict.fromkeys(in_file)
         elif not specs:
             raise ValueError(
                 "The file name is a tensor, so the file cannot be opened while tracing to learn "
@@ -39,7 +43,7 @@ class Hdf5IOTensor(CollectionIOTensor):
             )
 
         def member(key: str) -> Any:
-            return _member(open_hdf5(urls, key, specs[key], keywords))
+            return _member(open_hdf5(urls, key, specs.get(key), keywords))
 
         def dataset() -> Any:
             table = open_format(urls, "hdf5", specs if spec else None, keywords)
@@ -48,9 +52,13 @@ class Hdf5IOTensor(CollectionIOTensor):
         super().__init__(
             name, {key: functools.partial(member, key) for key in specs}, None, dataset
         )
+        self._unlisted = {key: functools.partial(member, key) for key in in_file}
 
     @property
     def keys(self) -> list[Any]:
+        """The names of the datasets: string tensors, but str while tracing, to be keys of a dict."""
+        if not tf.executing_eagerly():
+            return list(self._members)
         return [tf.constant(key) for key in self._members]
 
     def _resolve(self, key: Any) -> Any:
