@@ -5,7 +5,10 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
+from tensorflow_io.python.storage.store import FileChangedError
+
 _KINDS = (
+    FileChangedError,
     FileNotFoundError,
     PermissionError,
     TimeoutError,

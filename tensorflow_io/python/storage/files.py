@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import contextlib
 import io
 import operator
@@ -31,7 +30,8 @@ def open(
 ) -> Any:
     """Opens a file of any store in mode `r`, `w`, `a` or `x`; as UTF-8 text unless `b` is added.
 
-    A reader can seek, and sees one version of the file: `version`, or else the current one.
+    A reader can seek. It gives only bytes of `version`, and raises OSError if the file has changed.
+    Without one, a remote file is held to its current version, and a local one is read as it is.
 
     A writer publishes on `close`, all at once. It publishes nothing after `abort()`, or if an
     exception ends its `with` block.
@@ -54,7 +54,7 @@ def _open_reader(location: Location, version: str | None) -> Any:
     info = reads.file_info(location)
     if version and version != info.version:
         raise store.changed(key)
-    return builtins.open(key, "rb") if isinstance(store, LocalStore) else Reader(store, info)
+    return store.open(key, version) if isinstance(store, LocalStore) else Reader(store, info)
 
 
 def _open_writer(location: Location, kind: str) -> Writer:

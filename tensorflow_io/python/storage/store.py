@@ -15,6 +15,10 @@ from tensorflow_io.python.storage import settings, urls
 Buffer = bytes | bytearray | memoryview
 
 
+class FileChangedError(OSError):
+    """A file is no longer the version that was being read."""
+
+
 class Info(NamedTuple):
     """What a store knows of one key. The key of a folder ends in a slash, or is empty."""
 
@@ -142,7 +146,8 @@ class Store(abc.ABC):
         return FileNotFoundError(f"{self.name(key)}: no such file or folder.")
 
     def changed(self, key: str) -> OSError:
-        return OSError(f"{self.name(key)}: the file changed while it was read. Open it again.")
+        message = f"{self.name(key)}: the file changed while it was read. Open it again."
+        return FileChangedError(message)
 
     def unsupported(self, key: str, done: str) -> io.UnsupportedOperation:
         return io.UnsupportedOperation(f"{self.name(key)}: this store cannot be {done}.")

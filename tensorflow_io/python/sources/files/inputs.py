@@ -11,7 +11,7 @@ import posixpath
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from tensorflow_io.python import storage
@@ -20,6 +20,8 @@ from tensorflow_io.python.sources.columns.leaves import MAX_ROW_BYTES
 from tensorflow_io.python.sources.files import compression
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
 from tensorflow_io.python.storage import cache
+from tensorflow_io.python.storage.registry import locate
+from tensorflow_io.python.storage.store import FileChangedError
 from tensorflow_io.python.storage.workers import map_ahead
 
 T = TypeVar("T")
@@ -29,6 +31,7 @@ _STEP_BYTES = 8 << 20
 # Fetching a gap this small costs less than another request.
 _GAP_BYTES = 8 << 10
 _REQUESTS = 8
+_READ_BY_PATH = "read by path"
 
 
 def _cached(compute: Callable[[Any], T]) -> T:
@@ -114,11 +117,42 @@ class InputFile:
         return self._open() if self.plain else self.ranges()
 
     def local_path(self) -> str | None:
-        """Where a library can read the content by its own means, if it can."""
+        """Where a library can read the content by its own means, if it can.
+
+        Nothing holds such reads to this version, so what they give has to pass `verified`.
+        """
         if self.remote or not self.plain:
             return None
         with self._open() as unchanged:
+            self.__dict__[_READ_BY_PATH] = True
             return unchanged.name
+
+    def verified(self, blocks: Iterable[T]) -> Iterator[T]:
+        """Blocks that were read from this file, each given only if the file is still unchanged."""
+        try:
+            for block in blocks:
+                self._check_reads_by_path()
+                yield block
+        except Exception:
+            # A parser that met a change reports damage, which would send the user the wrong way.
+            self._check_version()
+            raise
+        # A file that was cut can look as if it ended there.
+        self._check_reads_by_path()
+
+    def _check_reads_by_path(self) -> None:
+        # The store has checked any other read, and rows that were parsed earlier are still good.
+        if _READ_BY_PATH in self.__dict__:
+            self._check_version()
+
+    def _check_version(self) -> None:
+        if self.remote or not self.version:
+            return
+        store, key = locate(self.url)
+        # A file that has been removed stays as it was for those who have it open.
+        with contextlib.suppress(FileNotFoundError):
+            if store.stat(key).version != self.version:
+                raise store.changed(key)
 
     def for_arrow(self) -> Any:
         """As `ranges`, but with no need of the GIL if local. The caller closes it."""
@@ -232,6 +266,8 @@ class Stream(io.RawIOBase):
     def _some(self, size: int) -> bytes:
         try:
             return self._file.read(size)
+        except FileChangedError:
+            raise
         except Exception as error:
             # A store's errors name the URL and keep their class. A codec's say little.
             if self._codec is None or "://" in str(error) or getattr(error, "errno", None):

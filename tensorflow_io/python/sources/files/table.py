@@ -199,7 +199,8 @@ class FileTable(Source):
     def _blocks(self, file: TableFile, piece: Piece, start: int) -> Iterator[Rows]:
         with self._bad.reading(file.file):
             if piece.rows != 0:
-                yield from (each for each in file.read(piece, self._leaves, start) if each[0])
+                blocks = file.file.verified(file.read(piece, self._leaves, start))
+                yield from (each for each in blocks if each[0])
 
 
 def _version(files: Sequence[InputFile]) -> str | None:

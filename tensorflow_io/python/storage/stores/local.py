@@ -9,6 +9,7 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
+from typing import Any, TypeVar
 
 from tensorflow_io.python.storage.store import (
     Buffer,
@@ -20,8 +21,13 @@ from tensorflow_io.python.storage.store import (
     span_length,
 )
 
+T = TypeVar("T")
+
 # Files that are being written, or whose writer was killed. Listings leave them out.
 PARTIAL_SUFFIX = ".tfio-partial"
+
+# Each refill asks for the file's status, so the buffer is larger than Python's own.
+_BUFFER_BYTES = 32 << 10
 
 
 def partial_beside(path: str) -> str:
@@ -73,6 +79,12 @@ class LocalStore(TreeStore):
                 raise self.changed(key)
             return data
 
+    def open(self, key: str, version: str | None) -> io.BufferedReader:
+        """A file for reading. With a `version`, no read returns bytes of any other."""
+        if not version or is_stream(key):
+            return open(key, "rb")
+        return io.BufferedReader(_OneVersion(self, key, version), _BUFFER_BYTES)
+
     def create(self, key: str) -> Upload:
         if os.path.isdir(key):
             raise IsADirectoryError(f"{key}: is a folder, and cannot be written as a file.")
@@ -101,15 +113,51 @@ class LocalStore(TreeStore):
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            shutil.move(key.rstrip("/"), partial := partial_beside(target.rstrip("/")))
-            os.replace(partial, target.rstrip("/"))
+            _move_between_disks(key.rstrip("/"), target.rstrip("/"))
         return True
+
+
+def _move_between_disks(source: str, target: str) -> None:
+    """The source goes last, so that an interruption leaves it or the whole copy."""
+    partial = partial_beside(target)
+    is_folder = os.path.isdir(source) and not os.path.islink(source)
+    remove = shutil.rmtree if is_folder else os.unlink
+    try:
+        if is_folder:
+            shutil.copytree(source, partial, symlinks=True)
+        else:
+            shutil.copy2(source, partial, follow_symlinks=False)
+        os.replace(partial, target)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            remove(partial)
+        raise
+    remove(source)
 
 
 def _info(key: str, status: os.stat_result) -> Info:
     if stat.S_ISDIR(status.st_mode):
         return Info(as_folder(key), 0, status.st_mtime, f"{status.st_dev}:{status.st_ino}")
     return Info(key, status.st_size, status.st_mtime, f"{status.st_size}-{status.st_mtime_ns}")
+
+
+class _OneVersion(io.FileIO):
+    """Looks at the file after each read, since a write sets the time before it changes a byte."""
+
+    def __init__(self, store: LocalStore, key: str, version: str) -> None:
+        super().__init__(key)
+        self._store, self._key, self._version = store, key, version
+
+    def readinto(self, buffer: Any) -> Any:
+        return self._if_unchanged(super().readinto(buffer))
+
+    def readall(self) -> bytes:
+        return self._if_unchanged(super().readall())
+
+    def _if_unchanged(self, result: T) -> T:
+        if _info(self._key, os.fstat(self.fileno())).version != self._version:
+            raise self._store.changed(self._key)
+        return result
 
 
 class _Replacement(Upload):
