@@ -3,11 +3,15 @@ import tempfile
 
 import pytest
 
+from tools.servers import install
+
 # Set before any client library is imported: several probe cloud metadata addresses by default.
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true")
 os.environ.update(no_proxy="127.0.0.1,localhost", NO_PROXY="127.0.0.1,localhost")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 os.environ.pop("TFIO_OPTIMIZE", None)
+# The programs that tools/test.sh installs, such as ffmpeg, come before the system's.
+os.environ["PATH"] = os.pathsep.join([str(install.program_folder()), *os.get_exec_path()])
 
 
 @pytest.fixture(scope="session", autouse=True)

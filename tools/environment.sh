@@ -37,15 +37,22 @@ conda_tools() {
 }
 
 isolated() {
-  local home status=0 namespace=()
-  if unshare -n ip link set lo up 2>/dev/null; then
-    namespace=(unshare -n sh -c 'ip link set lo up && exec "$@"' sh)
-  else
-    echo "No network namespace can be made here (it takes root), so the tests run without one." >&2
+  local home status=0 namespace=(unshare --net)
+  # A user may make a network namespace inside a user namespace, where the system allows those.
+  [ "$EUID" = 0 ] || namespace+=(--map-current-user --keep-caps)
+  # Loopback is down in a new namespace. This is `ip link set lo up`, since `ip` may be missing:
+  # 0x8914 is the request SIOCSIFFLAGS, and 1 the flag IFF_UP.
+  local bring_up='import fcntl, socket, struct
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sh22x", b"lo", 1))'
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  namespace+=(sh -c 'python3 -c "$0" && exec "$@"' "$bring_up")
+  if ! "${namespace[@]}" true 2>/dev/null; then
+    namespace=()
+    echo "No network namespace can be made here, so the tests run without one." >&2
   fi
   # An empty home, so that no test can find a developer's cloud credentials.
   home=$(mktemp -d)
-  HOME=$home "${namespace[@]}" "$@" || status=$?
+  "${namespace[@]}" env HOME="$home" "$@" || status=$?
   rm -rf "$home"
   return "$status"
 }

@@ -1,8 +1,19 @@
 #!/usr/bin/env bash
-# Installs the checkout into .venv and runs the tests. Arguments go to pytest.
+# Installs the checkout into .venv, fetches what the tests need, and runs them. It needs no root.
+#   tools/test.sh [ARGUMENT...]   the arguments go to pytest
+#   tools/test.sh --install       only installs
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 
 make_environment .venv --editable ".[tensorflow-cpu,all,test,lint]"
+# Outside CI, the tests do without a server or a program that cannot be had.
+optional=(--optional)
+[ -z "${CI:-}" ] || optional=()
+PATH=$root/.cache/uv/bin:$PATH .venv/bin/python -m tools.servers install "${optional[@]}"
+[ "${1:-}" != --install ] || exit 0
+
 .venv/bin/python tools/build_native.py
-isolated .venv/bin/python -m pytest --quiet --numprocesses 2 --dist loadfile "$@"
+status=0
+isolated .venv/bin/python -m pytest --quiet --numprocesses 2 --dist loadfile "$@" || status=$?
+.venv/bin/python -m tools.servers missing
+exit "$status"

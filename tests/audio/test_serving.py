@@ -35,23 +35,23 @@ def folder(tmp_path_factory):
     (script,) = re.findall(
         r"^```sh\n(.*?)^```", (REPOSITORY / "docs/audio.md").read_text(), re.M | re.S
     )
+    # In a checkout no libsndfile lies beside our library, so lay the two out as pip does.
+    (folder / "site/tensorflow_io").mkdir(parents=True)
+    installed = shutil.copy(library.path, folder / "site/tensorflow_io")
+    with contextlib.suppress(FileNotFoundError):
+        shutil.copytree(
+            Path(soundfile.__file__).with_name("_soundfile_data"), folder / "site/_soundfile_data"
+        )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["sh", "-ec", script],
         cwd=folder,
-        env=child_environment(PATH=path),
+        env=child_environment(PATH=path, TFIO_LIBRARY=str(installed)),
         capture_output=True,
         text=True,
     )
     assert done.returncode == 0, done.stderr
     (folder / "printed").write_text(done.stdout)
-    # As pip lays them out.
-    (folder / "site/tensorflow_io").mkdir(parents=True)
-    shutil.copy(library.path, folder / "site/tensorflow_io")
-    with contextlib.suppress(FileNotFoundError):
-        shutil.copytree(
-            Path(soundfile.__file__).with_name("_soundfile_data"), folder / "site/_soundfile_data"
-        )
     return folder
 
 

@@ -76,12 +76,12 @@ def serve():
         print("answered", flush=True)
 
 
-def read_everything_until(ending, folders):
+def read_everything_until(ending, *folders):
     """Leaves an iterator of every source in mid-read, each decoding blocks without pause."""
     library.native.tfio_set_memory_budget(ctypes.c_size_t(0))
     datasets = [
-        member.open(pathlib.Path(folders, member.name)).repeat().prefetch(2000)
-        for member in all_members()
+        member_named(folder.name).open(folder).repeat().prefetch(2000)
+        for folder in map(pathlib.Path, folders)
     ]
     iterators = sys.modules["__main__"].iterators = [iter(dataset) for dataset in datasets]
     for dataset, iterator in zip(datasets, iterators, strict=True):

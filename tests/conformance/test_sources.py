@@ -1,6 +1,8 @@
 """What every bounded source must do. A source joins by a line in members/."""
 
+import contextlib
 import pickle
+import shutil
 import signal
 import subprocess
 import warnings
@@ -19,11 +21,15 @@ service = tf.data.experimental.service
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
     root = tmp_path_factory.mktemp("members")
+    complete = set()
 
     def folder_of(member):
-        if not (root / member.name).exists():
+        # A member whose server or program is missing skips here, each time that it is asked for.
+        if member.name not in complete:
+            shutil.rmtree(root / member.name, ignore_errors=True)
             (root / member.name).mkdir()
             member.write(root / member.name)
+            complete.add(member.name)
         return root / member.name
 
     return folder_of
@@ -186,14 +192,18 @@ def test_memory_and_open_files_are_flat_over_20_epochs(member, folder, elsewhere
     ("ending", "status"), [("return", 0), ("exception", 1), ("interrupt", -signal.SIGINT)]
 )
 def test_process_ends_cleanly_in_mid_read(written, ending, status):
-    folders = [written(member) for member in all_members()]
+    folders = []
+    for member in all_members():
+        # The member's own tests report the skip, and the other members are still worth a run.
+        with contextlib.suppress(pytest.skip.Exception):
+            folders.append(written(member))
     code = """
         import signal, sys
         signal.signal(signal.SIGINT, signal.default_int_handler)
         from tests.conformance import other_process
         other_process.read_everything_until(*sys.argv[1:])
     """
-    child = processes.start_python(code, ending, folders[0].parent)
+    child = processes.start_python(code, ending, *folders)
     started = child.stdout.readline()
     if ending == "interrupt":
         child.send_signal(signal.SIGINT)

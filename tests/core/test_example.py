@@ -1,12 +1,11 @@
-import pathlib
 import re
 
 import pytest
 
 from tests.support import processes
 from tests.support.http_server import HttpServer
+from tools.servers import install
 
-FASHION = pathlib.Path("/usr/share/datasets/fashion-mnist")
 EXAMPLE = processes.REPOSITORY / "examples" / "mnist.py"
 CODE = f"import runpy; runpy.run_path({str(EXAMPLE)!r}, None, '__main__')"
 
@@ -22,9 +21,9 @@ def test_with_no_argument_it_trains_on_generated_digits():
 
 
 def test_it_learns_fashion_mnist_over_http():
-    if not FASHION.exists():
-        pytest.skip("needs Debian's package dataset-fashion-mnist")
-    with HttpServer(folder=FASHION) as server:
+    if not install.is_available("fashion-mnist"):
+        pytest.skip(install.why_missing("fashion-mnist"))
+    with HttpServer(folder=install.fashion_mnist()) as server:
         assert accuracy(processes.run_python(CODE, server.url())) > 78
         assert len(server.requests) == 4
 

@@ -12,6 +12,7 @@ from tensorflow_io.python.storage import expand, list_objects, read_range
 from tensorflow_io.python.storage.registry import locate
 from tests.support import processes
 from tests.support.http_server import HttpServer, status
+from tools.servers import install
 
 
 def listing(*keys, token=""):
@@ -219,6 +220,8 @@ def test_a_claimed_size_is_checked_first(scripted):
 def test_private_certificates(scripted, monkeypatch, tmp_path, variable):
     authority = pytest.importorskip("trustme").CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    if not install.is_available("openssl"):
+        pytest.skip(install.why_missing("openssl"))
     subprocess.run(["openssl", "rehash", tmp_path], check=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)

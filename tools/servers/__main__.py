@@ -1,4 +1,9 @@
-"""python -m tools.servers {install,start} [NAME ...]"""
+"""python -m tools.servers {install,missing,start} [NAME ...]
+
+install   fetches servers, and the programs and data that tests need
+missing   names those that tests have to do without
+start     runs servers until Ctrl-C
+"""
 
 from __future__ import annotations
 
@@ -13,22 +18,45 @@ from tools.servers import install, launch
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m tools.servers", description=__doc__)
-    parser.add_argument("action", choices=["install", "start"])
+    parser = argparse.ArgumentParser(prog="python -m tools.servers", usage=__doc__)
+    parser.add_argument("action", choices=["install", "missing", "start"])
     parser.add_argument("names", nargs="*", help=f"default: all of {', '.join(install.RECIPES)}")
+    parser.add_argument(
+        "--optional", action="store_true", help="succeed even if something cannot be installed"
+    )
     arguments = parser.parse_args()
-    names = arguments.names or list(install.RECIPES)
-    if unknown := set(names) - set(install.RECIPES):
+    known = list(launch.STARTERS if arguments.action == "start" else install.RECIPES)
+    names = arguments.names or known
+    if unknown := set(names) - set(known):
         parser.error(f"unknown server: {', '.join(sorted(unknown))}")
     try:
         if arguments.action == "start":
             _serve(names)
+        elif arguments.action == "missing":
+            _name_missing(names)
         else:
-            for name in names:
-                install.install(name)
-                print(f"{name}: {install.home(name)}", flush=True)
-    except (OSError, subprocess.CalledProcessError, launch.NotInstalled) as error:
+            _install(names, arguments.optional)
+    except (OSError, subprocess.CalledProcessError, install.NotInstalled) as error:
         sys.exit(str(error))
+
+
+def _install(names: list[str], optional: bool) -> None:
+    failures = []
+    for name in [name for name in names if not install.is_installed(name)]:
+        try:
+            install.install(name, retry=not optional)
+            print(f"Installed {name} in {install.home(name)}", flush=True)
+        except install.NotInstalled as error:
+            failures.append(str(error))
+    if failures and not optional:
+        sys.exit("\n".join(failures))
+
+
+def _name_missing(names: list[str]) -> None:
+    if missing := [name for name in names if not install.is_available(name)]:
+        print("\nThe tests that need one of these were skipped:")
+        for name in missing:
+            print(f"  {install.why_missing(name)}")
 
 
 def _serve(names: list[str]) -> None:

@@ -9,7 +9,7 @@ import socket
 import subprocess
 from typing import TYPE_CHECKING
 
-from tools.servers.install import DUCKDB, bigtable_emulator
+from tools.servers.install import DUCKDB, NotInstalled, bigtable_emulator
 
 if TYPE_CHECKING:
     from tools.servers.launch import Server
@@ -26,9 +26,10 @@ def _unprivileged() -> list[str]:
     if os.geteuid():
         return []
     mapped = ["unshare", "--user", "--map-user=65534", "--map-group=65534"]
-    if subprocess.run([*mapped, "true"], capture_output=True).returncode == 0:
+    probe = [*mapped, "true"]
+    if shutil.which("unshare") and subprocess.run(probe, capture_output=True).returncode == 0:
         return mapped
-    raise RuntimeError("This server refuses root, and no user namespace can be made. Be a user.")
+    raise NotInstalled("This server refuses root, and no user namespace can be made. Be a user.")
 
 
 def _free_port() -> int:

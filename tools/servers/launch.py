@@ -16,13 +16,9 @@ import time
 from collections.abc import Callable, Iterator
 
 from tools.servers import databases
-from tools.servers.install import home, is_installed, pubsub_emulator
+from tools.servers.install import NotInstalled, home, is_installed, pubsub_emulator, why_missing
 
 _START_SECONDS = 240
-
-
-class NotInstalled(Exception):
-    pass
 
 
 @dataclasses.dataclass
@@ -92,7 +88,7 @@ class Server:
 @contextlib.contextmanager
 def running(name: str) -> Iterator[Server]:
     if not is_installed(name):
-        raise NotInstalled(f"{name} is not installed. Run: python -m tools.servers install {name}")
+        raise NotInstalled(why_missing(name))
     with contextlib.ExitStack() as stack:
         # Not TemporaryDirectory, which at exit would be removed while the server still writes.
         data = tempfile.mkdtemp(prefix=f"tfio-{name}-")
@@ -100,7 +96,7 @@ def running(name: str) -> Iterator[Server]:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         server = Server(name, port, pathlib.Path(data), stack)
-        _STARTERS[name](server, home(name))
+        STARTERS[name](server, home(name))
         yield server
 
 
@@ -269,7 +265,7 @@ def _pulsar_lite(server: Server, folder: pathlib.Path) -> None:
     server.wait_for_port()
 
 
-_STARTERS = {
+STARTERS = {
     "minio": _minio,
     "azurite": _azurite,
     "moto": _moto,
