@@ -102,7 +102,7 @@ def test_every_vectorizable_op_is_covered():
         (lambda x: tf.squeeze(x[None]), "Squeeze"),
         (lambda x: tf.gather(x, integers(x[0, 0]) % 3), "GatherV2"),
         (lambda x: tf.reduce_sum(x[: integers(x[0, 0])]), "shapes are not fixed"),
-        (lambda x: x[integers(x[0, 0]) % 3], "cannot convert"),
+        (lambda x: x[integers(x[0, 0]) % 3], "differs from row to row"),
         (lambda x: x + tf.function(tf.sin)(1.0), "calls another function"),
         (lambda x: tf.sparse.from_dense(x), "other than dense"),
     ],

@@ -6,6 +6,8 @@ import ctypes
 import os
 import re
 import sys
+import types
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -34,14 +36,33 @@ def _find() -> str:
     )
 
 
+def separated(outputs: Any) -> Any:
+    """The outputs of one op, each passed through a node of its own if there are several.
+
+    Some of Grappler's rewrites name a node where they mean one of its outputs, and so take the
+    first: `maximum(b, 0.1 * b)` becomes the leaky ReLU of `a`. Grappler deletes an Identity, but it
+    leaves an EnsureShape in place. tests/core/test_vectorize.py has the rewrites that are known.
+    """
+    if not isinstance(outputs, list | tuple) or len(outputs) < 2 or tf.executing_eagerly():
+        return outputs
+    return tf.nest.map_structure(lambda each: tf.ensure_shape(each, each.shape), outputs)
+
+
+def _separating(op: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args, **kwargs: separated(op(*args, **kwargs))
+
+
 def _load(path: str) -> Any:
     try:
-        return tf.load_op_library(path)
+        found = vars(tf.load_op_library(path))
     except tf.errors.OpError as error:
         raise ImportError(
             f"{path} did not load into TensorFlow {tf.__version__}: {error.message}. "
             "Reinstall tensorflow-io on this machine."
         ) from None
+    return types.SimpleNamespace(
+        **{name: _separating(op) for name, op in found.items() if name.startswith("io_")}
+    )
 
 
 _budget = memory_budget()

@@ -16,6 +16,7 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops import settings
 from tensorflow_io.python.ops.planner import vectorize
+from tensorflow_io.python.ops.planner.batch_rules import Unbatchable
 from tensorflow_io.python.ops.planner.history import Step, known_int, slice_of
 from tensorflow_io.python.ops.planner.order import ShuffledRows
 from tensorflow_io.python.ops.planner.reader import Reader
@@ -184,10 +185,8 @@ class Plan:
             dataset = self.reader.batches(
                 self.selection, size, bool(drop), functions, batched.element_spec
             )
-        except Exception:  # The converter refuses with several classes, AssertionError too.
-            if not maps:
-                raise
-            return self._batch_rows(batched, step, maps[0], "TensorFlow cannot convert it")
+        except Unbatchable as reason:
+            return self._batch_rows(batched, step, maps[0], str(reason))
 
         plan = self
         for each in self.waiting:

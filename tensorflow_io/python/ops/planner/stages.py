@@ -9,7 +9,6 @@ import tensorflow as tf
 from tensorflow.python.data.ops import optional_ops, structured_function
 from tensorflow.python.data.util import nest, structure
 from tensorflow.python.ops import gen_experimental_dataset_ops
-from tensorflow.python.ops.parallel_for import pfor
 
 Dataset: TypeAlias = tf.compat.v2.data.Dataset
 
@@ -85,29 +84,6 @@ def to_tensors(element_spec: Any, element: Any) -> list[tf.Tensor]:
 
 def from_tensors(element_spec: Any, tensors: Sequence[tf.Tensor]) -> Any:
     return structure.from_compatible_tensor_list(element_spec, tensors)
-
-
-def on_stacked(function: Traced, batches: Sequence[tf.Tensor]) -> list[tf.Tensor]:
-    """Rewrites a function of one row, op by op, to run on batches.
-
-    This is the converter behind tf.vectorized_map, which would also copy each input and trace the
-    function twice more.
-    """
-    graph, captured = function.concrete.graph, function.concrete.captured_inputs
-    converter = pfor.PFor(
-        loop_var=tf.compat.v1.placeholder_with_default(0, []),
-        loop_len=tf.shape(batches[0])[0],
-        pfor_ops=graph.get_operations(),
-        fallback_to_while_loop=False,
-    )
-    given = [pfor.wrap(batch, True) for batch in batches]
-    given += [pfor.wrap(tf.identity(tensor), False) for tensor in captured]
-    for parameter, argument in zip(graph.inputs, given, strict=True):
-        converter._add_conversion(parameter, argument)
-    results = [converter.convert(output) for output in graph.outputs]
-    for result, output in zip(results, graph.outputs, strict=True):
-        result.set_shape([None, *output.shape])
-    return results
 
 
 class _Map(Wrapper):

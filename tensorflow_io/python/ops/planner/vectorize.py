@@ -7,22 +7,19 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops import library
 from tensorflow_io.python.ops.planner import stages
+from tensorflow_io.python.ops.planner.batch_rules import (
+    RULES,
+    Batch,
+    Value,
+    copy_op,
+    stacked,
+)
 from tensorflow_io.python.ops.planner.stages import Traced
 
-# tf.vectorized_map converts more than these, but not always faithfully: its GatherV2, for one,
-# turns an index out of range into a read of the next row. Each op here is in test_vectorize.py.
-VECTORIZABLE = frozenset(
-    """
-    Abs AddN AddV2 All Any ArgMax ArgMin Atan2 BiasAdd BitwiseAnd BitwiseOr BitwiseXor Cast Ceil
-    ConcatV2 Cos Cumsum DivNoNan Equal Exp ExpandDims Expm1 Floor FloorDiv FloorMod Greater
-    GreaterEqual Identity IsFinite IsInf IsNan LeftShift Less LessEqual Log Log1p LogicalAnd
-    LogicalNot LogicalOr MatMul Max Maximum Mean Min Minimum Mul Neg NotEqual OneHot Pack Pad Pow
-    Prod RealDiv Reciprocal Relu Reshape ReverseV2 RightShift Round Rsqrt SelectV2 Shape Sigmoid
-    Sign Sin Slice Softmax Split Sqrt Square SquaredDifference Squeeze StridedSlice Sub Sum Tanh
-    Tile Transpose Unpack
-    """.split()  # noqa: SIM905
-)
+#: Each of these is in test_vectorize.py.
+VECTORIZABLE = frozenset([*RULES, "Shape"])
 
 
 def is_stateful(function: Traced) -> bool:
@@ -40,7 +37,7 @@ def is_identity(function: Traced) -> bool:
 
 
 def obstacle(function: Traced) -> str | None:
-    """Why a stateless function must run once per row, or None if it need not."""
+    """Why a stateless function must run once per row, as far as its ops and shapes tell."""
     specs = stages.flat_specs(function.input_spec)
     if not all(
         isinstance(spec, tf.TensorSpec) for spec in specs + stages.flat_specs(function.output_spec)
@@ -53,19 +50,47 @@ def obstacle(function: Traced) -> str | None:
             return f"{op.type} calls another function"
         if any(tensor.op in varying for tensor in op.inputs):
             varying.add(op)
-            # With no axis named, Squeeze would also drop the batch axis of a batch of one.
-            if op.type not in VECTORIZABLE or (
-                op.type == "Squeeze" and not op.get_attr("squeeze_dims")
-            ):
+            if op.type not in VECTORIZABLE:
                 return f"{op.type} is not known to be safe on a batch"
+            if any(tensor.shape.rank is None for tensor in op.inputs):
+                return "its shapes are not fixed"
         if op in varying and not all(tensor.shape.num_elements() for tensor in op.outputs):
             return "its shapes are not fixed"
     return None
 
 
 def on_batch(functions: Sequence[Traced], batch: Any) -> Any:
-    """Applies the functions in turn to each row of a batch. Raises if they do not convert."""
+    """Applies functions that have no `obstacle` in turn to each row of a batch.
+
+    Raises:
+        Unbatchable: If an op is used in a way that its rule does not cover.
+    """
     tensors = stages.flat_specs(batch)
     for function in functions:
-        tensors = stages.on_stacked(function, tensors)
+        tensors = _convert(function.concrete, library.separated(tensors))
     return stages.from_tensors(stages.batched(functions[-1].output_spec), tensors)
+
+
+def _convert(function: Any, batches: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+    given = [*map(Batch, batches), *map(tf.identity, function.captured_inputs)]
+    values = {x.name: value for x, value in zip(function.graph.inputs, given, strict=True)}
+    for op in function.graph.get_operations():
+        if op.type != "Placeholder":
+            outputs = _on_batch(op, [values[each.name] for each in op.inputs])
+            values.update(zip((each.name for each in op.outputs), outputs, strict=True))
+    rows, results = tf.shape(batches[0])[0], []
+    for output in function.graph.outputs:
+        results.append(stacked(values[output.name], rows))
+        results[-1].set_shape([None, *output.shape])
+    return results
+
+
+def _on_batch(op: tf.Operation, inputs: Sequence[Value]) -> Sequence[Value]:
+    if not any(isinstance(each, Batch) for each in inputs):
+        return library.separated(copy_op(op, inputs))
+    if op.type == "Shape":
+        return [tf.constant(op.inputs[0].shape.as_list(), op.outputs[0].dtype)]
+    outputs = library.separated(tf.nest.flatten(RULES[op.type](op, *inputs)))
+    for output, original in zip(outputs, op.outputs, strict=True):
+        output.set_shape([None, *original.shape])
+    return [Batch(each) for each in outputs]

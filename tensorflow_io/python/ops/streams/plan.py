@@ -6,6 +6,7 @@ given up to and including it. That is how the iterator knows what the program ha
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +15,7 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops import library, settings
 from tensorflow_io.python.ops.planner import stages, vectorize
+from tensorflow_io.python.ops.planner.batch_rules import Unbatchable
 from tensorflow_io.python.ops.planner.stages import Dataset, Traced
 from tensorflow_io.python.ops.streams.stream import Stream, spec_text
 
@@ -155,11 +157,9 @@ def _mapped(functions: Sequence[Traced], batch: Any) -> Any:
     """Maps each row of a block, keeping the block whole, so that a part batch stays one."""
     for function in functions:
         if not vectorize.is_stateful(function) and not vectorize.obstacle(function):
-            try:
+            with contextlib.suppress(Unbatchable):
                 batch = vectorize.on_batch([function], batch)
                 continue
-            except Exception:  # As in planner/plan.py, it refuses with several classes.
-                pass
         batch = tf.map_fn(function.on_value, batch, fn_output_signature=function.output_spec)
     return batch
 
