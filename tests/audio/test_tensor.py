@@ -95,6 +95,21 @@ def test_a_missing_or_wrong_dtype_while_tracing(path):
         list(names.map(lambda name: tfio.audio.AudioIOTensor(name, tf.float32).to_tensor()))
 
 
+def test_rate_and_shape_do_not_depend_on_the_dtype(path):
+    names = tf.data.Dataset.from_tensor_slices([str(path)])
+
+    def layout(name):
+        audio = tfio.IOTensor.graph(tf.float32).from_audio(name)
+        return audio.rate, audio.shape
+
+    for rate, shape in (next(iter(names.map(layout))), tf.function(layout)(tf.constant(str(path)))):
+        assert (int(rate), shape.numpy().tolist()) == (16000, [1000, 2])
+    for read in (lambda audio: audio[3], lambda audio: next(iter(audio.to_dataset()))):
+        wrong = tf.function(lambda name, read=read: read(tfio.audio.AudioIOTensor(name, tf.int32)))
+        with pytest.raises(tf.errors.InvalidArgumentError, match=r"a\.flac.* holds int16"):
+            wrong(tf.constant(str(path)))
+
+
 @pytest.mark.parametrize("extension", ["flac", "ogg", "mp3"])
 def test_parallel_slices_of_one_file(tmp_path, extension):
     audio = tfio.audio.AudioIOTensor(write_audio(tmp_path / f"a.{extension}", sweep(200000)))

@@ -1,6 +1,7 @@
-// AIFF, which FFmpeg refuses if it was written to a pipe.
+// AIFF and AIFF-C. FFmpeg refuses one that was written to a pipe, and little-endian samples of more
+// than 16 bits.
 //
-//   "FORM" | size (4), or zero if unknown | "AIFF" | chunks
+//   "FORM" | size (4), or zero if unknown | "AIFF" or "AIFC" | chunks
 
 #include "tensorflow_io/core/audio/sndfile.h"
 
@@ -12,14 +13,7 @@ std::unique_ptr<Decoder> OpenAiff(Bytes& bytes, int64_t start) {
   if (claimed > left && claimed < 0x7f000000) {
     throw bytes.Damaged("it claims ", claimed, " bytes, but holds ", left);
   }
-  auto stream = SndStream::Open(bytes, {"", {{start, bytes.size}}});
-  if (!stream) return nullptr;
-  // libsndfile numbers the encodings of 8 to 32 bits from 1 to 4.
-  const int width = stream->format() & 0xffff;
-  const Info info = stream->info(width == 1 ? TF_UINT8 : width == 2 ? TF_INT16 : TF_INT32);
-  auto decoder = std::make_unique<SeekingDecoder>(std::move(stream), 0);
-  decoder->info = info;
-  return decoder;
+  return OpenWithSndfile(bytes, {"", {{start, bytes.size}}});
 }
 
 }  // namespace tfio::audio

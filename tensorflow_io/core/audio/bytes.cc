@@ -143,6 +143,8 @@ void Bytes::Copy(int64_t offset, int64_t count, char* out) {
   }
 }
 
+bool Bytes::IsAtHand() const { return location.empty() || IsLocal(location); }
+
 std::unique_ptr<Bytes> BytesInMemory(std::string_view contents) {
   return std::make_unique<MemoryBytes>(contents);
 }

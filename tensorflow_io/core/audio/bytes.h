@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,16 @@ class Bytes {
     return Error(TF_DATA_LOSS, name, " is cut short or damaged: ", cause...,
                  ". Download or copy it again, or repair it with the ffmpeg program.");
   }
+
+  // For a file that is sound, but that no one tensor and rate can stand for.
+  Error ChangesFormat(std::optional<int64_t> offset = {}) const {
+    return Error(TF_INVALID_ARGUMENT, name, " changes its rate, channels or depth",
+                 offset ? Concat(" at byte ", *offset) : "",
+                 ". Convert it to one format with the ffmpeg program.");
+  }
+
+  // Whether reading all of it would cost no requests.
+  bool IsAtHand() const;
 
   std::string name;      // For messages. It holds no secret.
   std::string location;  // Empty for contents in memory.

@@ -101,9 +101,17 @@ OpenedFile OpenFile(const std::string& location) {
   return file;
 }
 
-Array ReadFile(std::string_view spec, int64_t start, int64_t stop, int64_t step) {
+void RequireDtype(std::string_view name, const Info& info, int given) {
+  if (!given || given == info.dtype) return;
+  throw Error(TF_INVALID_ARGUMENT, name, " holds ", NameOf(info.dtype),
+              " samples, not the dtype that was given. Pass dtype=tf.", NameOf(info.dtype),
+              ", or use tfio.audio.decode, which gives float32 for any file.");
+}
+
+Array ReadFile(std::string_view spec, int64_t start, int64_t stop, int64_t step, int dtype) {
   if (step == 0) throw Error(TF_INVALID_ARGUMENT, "A slice's step cannot be zero.");
   std::unique_ptr<Reader> reader = ReaderFor(spec);
+  RequireDtype(reader->bytes().name, reader->info(), dtype);
   const int64_t frames = reader->info().frames, width = reader->info().frame_bytes();
   const bool backwards = step < 0;
   const auto place = [&](int64_t bound) {

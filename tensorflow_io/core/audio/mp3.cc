@@ -154,8 +154,7 @@ class Mp3Decoder : public Decoder {
         const auto next = FindFrames(bytes_, scanned_, end_, end_);
         if (!next) return;
         if (*next > scanned_) throw bytes_.Damaged("byte ", scanned_, " starts no frame");
-        throw Error(TF_INVALID_ARGUMENT, bytes_.name, " changes its rate or channels at byte ",
-                    scanned_, ". Convert it to one format with the ffmpeg program.");
+        throw bytes_.ChangesFormat(scanned_);
       }
     }
   }
@@ -207,7 +206,7 @@ class Mp3Decoder : public Decoder {
 
 // Containers can hold MPEG frames, and plain samples can look like them.
 bool IsOtherFormat(Bytes& bytes, int64_t start) {
-  for (std::string_view magic : {"RIFF", "riff", "FORM", "FLV", "caff", ".snd", "NIST", "#!AMR",
+  for (std::string_view magic : {"RIFF", "riff", "FORM", "FLV", "caff", "NIST", "#!AMR",
                                  "\x1a\x45\xdf\xa3", "\x30\x26\xb2\x75"}) {
     if (bytes.Has(start, magic)) return true;
   }

@@ -33,8 +33,10 @@ std::unique_ptr<Decoder> OpenDecoder(Bytes& bytes) {
   std::unique_ptr<Decoder> decoder;
   if (bytes.Has(start + 8, "WAVE")) {
     decoder = OpenWav(bytes, start);
-  } else if (bytes.Has(start + 8, "AIFF")) {
+  } else if (bytes.Has(start + 8, "AIFF") || bytes.Has(start + 8, "AIFC")) {
     decoder = OpenAiff(bytes, start);
+  } else if (bytes.Has(start, ".snd") || bytes.Has(start, "dns.")) {
+    decoder = OpenAu(bytes, start);
   } else if (bytes.Has(start, "fLaC")) {
     decoder = OpenFlac(bytes, start);
   } else if (bytes.Has(start, "OggS")) {

@@ -39,6 +39,7 @@ class Decoder {
 // the next. `bytes` must outlive the result.
 std::unique_ptr<Decoder> OpenWav(Bytes& bytes, int64_t start);
 std::unique_ptr<Decoder> OpenAiff(Bytes& bytes, int64_t start);
+std::unique_ptr<Decoder> OpenAu(Bytes& bytes, int64_t start);
 std::unique_ptr<Decoder> OpenFlac(Bytes& bytes, int64_t start);
 std::unique_ptr<Decoder> OpenOgg(Bytes& bytes, int64_t start);
 std::unique_ptr<Decoder> OpenMp3(Bytes& bytes, int64_t start);

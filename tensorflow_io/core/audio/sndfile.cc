@@ -30,6 +30,7 @@ Sndfile Load() {
   found.Bind("sf_readf_short", library.read_int16);
   found.Bind("sf_readf_int", library.read_int32);
   found.Bind("sf_readf_float", library.read_float);
+  found.Bind("sf_readf_double", library.read_double);
   found.Bind("sf_writef_short", library.write_int16);
   found.Bind("sf_writef_int", library.write_int32);
   found.Bind("sf_writef_float", library.write_float);
@@ -112,6 +113,12 @@ void SndStream::Check(bool complete) {
   if (!complete) throw bytes_.Damaged("some of its samples are missing");
 }
 
+void SndStream::SetOpusRate(int rate) {
+  constexpr int kSetOriginalRate = 0x1500, kGetCurrentInfo = 0x1002;
+  library_.command(file_, kSetOriginalRate, &rate, sizeof rate);
+  library_.command(file_, kGetCurrentInfo, &info_, sizeof info_);
+}
+
 void SndStream::Seek(int64_t frame) {
   Check(library_.seek(file_, frame, SEEK_SET) == frame);
   frame_ = frame;
@@ -125,9 +132,10 @@ void SndStream::Skip(int64_t count) {
 }
 
 void SndStream::Read(TF_DataType dtype, int64_t count, char* out) {
-  const auto read = dtype == TF_FLOAT   ? library_.read_float
-                    : dtype == TF_INT32 ? library_.read_int32
-                                        : library_.read_int16;
+  const auto read = dtype == TF_FLOAT    ? library_.read_float
+                    : dtype == TF_DOUBLE ? library_.read_double
+                    : dtype == TF_INT32  ? library_.read_int32
+                                         : library_.read_int16;
   // libsndfile has no 8-bit reads.
   std::vector<int16_t> wide(dtype == TF_UINT8 ? kChunkFrames * info_.channels : 0);
   for (; count > 0; count -= kChunkFrames) {

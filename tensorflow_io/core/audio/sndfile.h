@@ -39,6 +39,7 @@ struct Sndfile {
   int64_t (*read_int16)(void*, void*, int64_t frames);
   int64_t (*read_int32)(void*, void*, int64_t frames);
   int64_t (*read_float)(void*, void*, int64_t frames);
+  int64_t (*read_double)(void*, void*, int64_t frames);
   int64_t (*write_int16)(void*, const void*, int64_t frames);
   int64_t (*write_int32)(void*, const void*, int64_t frames);
   int64_t (*write_float)(void*, const void*, int64_t frames);
@@ -74,6 +75,9 @@ class SndStream {
   int64_t frame() const { return frame_; }
   int64_t offset() const { return offset_; }
 
+  // Has Opus decoded at this rate, whatever its header suggests. It must come before any read.
+  void SetOpusRate(int rate);
+
   // All three throw unless they do all that is asked.
   void Seek(int64_t frame);
   void Skip(int64_t count);
@@ -94,24 +98,7 @@ class SndStream {
   void* file_ = nullptr;
 };
 
-// For formats in which libsndfile seeks exactly. `first` is its number for the first frame.
-class SeekingDecoder : public Decoder {
- public:
-  SeekingDecoder(std::unique_ptr<SndStream> stream, int64_t first)
-      : stream_(std::move(stream)), first_(first) {}
-
-  void Read(int64_t start, int64_t count, char* out) override {
-    if (start != next_) stream_->Seek(first_ + start);
-    stream_->Read(info.dtype, count, out);
-    next_ = start + count;
-  }
-
-  bool WorthSplitting() const override { return true; }
-
- private:
-  const std::unique_ptr<SndStream> stream_;
-  const int64_t first_;
-  int64_t next_ = 0;
-};
+// Leaves all of `file` to libsndfile. Null if that refuses it, or it is one for FFmpeg.
+std::unique_ptr<Decoder> OpenWithSndfile(Bytes& bytes, const Splice& file);
 
 }  // namespace tfio::audio

@@ -1,6 +1,7 @@
-// WAV and RF64. Plain samples are copied straight from the file.
+// WAV, RF64 and RIFX, whose numbers and samples are big-endian. Plain samples are copied straight
+// from the file.
 //
-//   "RIFF" or "RF64" | size (4) | "WAVE" | chunks
+//   "RIFF", "RF64" or "RIFX" | size (4) | "WAVE" | chunks
 //   chunk:  name (4) | size (4) | body | one byte more if the size is odd
 //   "fmt ": encoding (2) | channels (2) | rate (4) | bytes a second (4) | frame bytes (2) |
 //           bits (2) | if extensible, 8 bytes and then the true encoding (2)
@@ -13,7 +14,11 @@
 namespace tfio::audio {
 namespace {
 
-constexpr int kPcm = 1, kFloat = 3, kALaw = 6, kMuLaw = 7, kExtensible = 0xfffe;
+constexpr int kPcm = 1, kFloat = 3, kALaw = 6, kMuLaw = 7, kNmsAdpcm = 0x38, kG721 = 0x40;
+constexpr int kExtensible = 0xfffe;
+
+// `BigEndian` or `LittleEndian`.
+using ByteOrder = uint64_t (*)(std::string_view, size_t, int);
 
 bool IsChunk(Bytes& bytes, int64_t offset) {
   const std::string_view header = bytes.View(offset, 8);
@@ -22,12 +27,12 @@ bool IsChunk(Bytes& bytes, int64_t offset) {
 }
 
 // The size of the samples that start at `start`, given what their chunk claims.
-int64_t DataSize(Bytes& bytes, int64_t start, uint64_t claimed) {
+int64_t DataSize(Bytes& bytes, int64_t start, uint64_t claimed, ByteOrder number) {
   const uint64_t left = bytes.size - start;
   // A program that writes to a pipe cannot go back, and leaves zero or about 2 or 4 GiB.
   if (claimed == 0) {
     const bool chunk_follows =
-        IsChunk(bytes, start) && LittleEndian(bytes.View(start, 8), 4, 4) <= left - 8;
+        IsChunk(bytes, start) && number(bytes.View(start, 8), 4, 4) <= left - 8;
     return chunk_follows ? 0 : left;
   }
   if (claimed == 0xffffffff || claimed >> 62) return left;
@@ -38,13 +43,20 @@ int64_t DataSize(Bytes& bytes, int64_t start, uint64_t claimed) {
 
 class PlainDecoder : public Decoder {
  public:
-  PlainDecoder(Bytes& bytes, int64_t start, int64_t frame_bytes)
-      : bytes_(bytes), start_(start), frame_bytes_(frame_bytes) {}
+  PlainDecoder(Bytes& bytes, int64_t start, int64_t frame_bytes, bool big_endian)
+      : bytes_(bytes), start_(start), frame_bytes_(frame_bytes), big_endian_(big_endian) {}
 
   void Read(int64_t start, int64_t count, char* out) override {
     // 24-bit samples go to the end of the output, from where they are spread out to 32 bits.
     const int64_t spare = count * (info.frame_bytes() - frame_bytes_);
     bytes_.Copy(start_ + start * frame_bytes_, count * frame_bytes_, out + spare);
+    if (big_endian_) {
+      const int64_t width = frame_bytes_ / info.channels;
+      char* const end = out + count * info.frame_bytes();
+      for (char* sample = out + spare; sample < end; sample += width) {
+        std::reverse(sample, sample + width);
+      }
+    }
     const auto* in = reinterpret_cast<const uint8_t*>(out + spare);
     for (int64_t i = 0; i < spare; ++i, in += 3) {
       reinterpret_cast<uint32_t*>(out)[i] = in[0] << 8 | in[1] << 16 | uint32_t{in[2]} << 24;
@@ -54,6 +66,7 @@ class PlainDecoder : public Decoder {
  private:
   Bytes& bytes_;
   const int64_t start_, frame_bytes_;
+  const bool big_endian_;
 };
 
 // The two logarithmic encodings of telephones (ITU-T G.711), one byte to a sample.
@@ -83,14 +96,21 @@ class G711Decoder : public Decoder {
   int16_t values_[256];
 };
 
-std::unique_ptr<Decoder> DecoderFor(Bytes& bytes, std::string_view format, Splice::Range data) {
-  int encoding = LittleEndian(format, 0, 2);
-  if (encoding == kExtensible) encoding = LittleEndian(format, 24, 2);
-  const int64_t channels = LittleEndian(format, 2, 2), rate = LittleEndian(format, 4, 4);
+int EncodingOf(std::string_view format, ByteOrder number) {
+  if (number(format, 0, 2) != kExtensible) return number(format, 0, 2);
+  // In RIFX, SoX swaps the true encoding as two bytes, and libsndfile as four.
+  return number(format, 24, 2) ? number(format, 24, 2) : number(format, 24, 4);
+}
+
+// Null for a compressed encoding.
+std::unique_ptr<Decoder> DecoderFor(Bytes& bytes, std::string_view format, Splice::Range data,
+                                    ByteOrder number) {
+  const int encoding = EncodingOf(format, number);
+  const int64_t channels = number(format, 2, 2), rate = number(format, 4, 4);
   if (!channels) throw bytes.Damaged("its format chunk is missing or names no channels");
   // Writers get the frame size wrong more often than the bits, but it may add padding.
-  const int64_t least = (LittleEndian(format, 14, 2) + 7) / 8;
-  const int64_t stated = LittleEndian(format, 12, 2) / channels;
+  const int64_t least = (number(format, 14, 2) + 7) / 8;
+  const int64_t stated = number(format, 12, 2) / channels;
   const int64_t width = least == 3 && stated == 4 ? 4 : least;
 
   std::unique_ptr<Decoder> decoder;
@@ -104,7 +124,10 @@ std::unique_ptr<Decoder> DecoderFor(Bytes& bytes, std::string_view format, Splic
   } else {
     return nullptr;
   }
-  if (!decoder) decoder = std::make_unique<PlainDecoder>(bytes, data.start, width * channels);
+  if (!decoder) {
+    decoder =
+        std::make_unique<PlainDecoder>(bytes, data.start, width * channels, number == BigEndian);
+  }
   decoder->info = {(data.end - data.start) / (width * channels), channels, rate, dtype};
   return decoder;
 }
@@ -112,7 +135,7 @@ std::unique_ptr<Decoder> DecoderFor(Bytes& bytes, std::string_view format, Splic
 }  // namespace
 
 std::unique_ptr<Decoder> OpenWav(Bytes& bytes, int64_t start) {
-  if (bytes.Has(start, "RIFX")) return nullptr;
+  const ByteOrder number = bytes.Has(start, "RIFX") ? BigEndian : LittleEndian;
   std::string format;
   Splice::Range data = {0, 0};
   uint64_t long_size = 0xffffffff;
@@ -122,12 +145,12 @@ std::unique_ptr<Decoder> OpenWav(Bytes& bytes, int64_t start) {
       throw bytes.Damaged("it has no ", format.empty() ? "format" : "data", " chunk");
     }
     const std::string name = header.substr(0, 4);
-    int64_t size = LittleEndian(header, 4, 4);
+    int64_t size = number(header, 4, 4);
     offset += 8;
     if (name == "fmt ") format = bytes.View(offset, std::min<int64_t>(size, 40));
-    if (name == "ds64") long_size = LittleEndian(bytes.View(offset, 16), 8, 8);
+    if (name == "ds64") long_size = number(bytes.View(offset, 16), 8, 8);
     if (name == "data") {
-      size = DataSize(bytes, offset, size == 0xffffffff ? long_size : size);
+      size = DataSize(bytes, offset, size == 0xffffffff ? long_size : size, number);
       data = {offset, offset + size};
       if (!format.empty()) break;
     }
@@ -135,7 +158,11 @@ std::unique_ptr<Decoder> OpenWav(Bytes& bytes, int64_t start) {
     // Some writers leave out the byte that should follow an odd chunk.
     if (size % 2 && !IsChunk(bytes, offset)) ++offset;
   }
-  return DecoderFor(bytes, format, data);
+  if (auto decoder = DecoderFor(bytes, format, data, number)) return decoder;
+  // FFmpeg reads no compressed RIFX, lacks NMS ADPCM, and distorts G.721.
+  const int encoding = EncodingOf(format, number);
+  if (number != BigEndian && encoding != kNmsAdpcm && encoding != kG721) return nullptr;
+  return OpenWithSndfile(bytes, {"", {{start, bytes.size}}});
 }
 
 }  // namespace tfio::audio

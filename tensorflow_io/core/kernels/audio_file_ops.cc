@@ -37,11 +37,7 @@ class OpenAudioKernel {
 
   void Compute(Context& context) const {
     const auto file = audio::OpenFile(std::string(context.StringInput(0, "filename")));
-    if (expected_ && expected_ != file.info.dtype) {
-      throw Error(TF_INVALID_ARGUMENT, file.name, " holds ", NameOf(file.info.dtype),
-                  " samples, not the dtype that was given. Pass dtype=tf.", NameOf(file.info.dtype),
-                  ", or use tfio.audio.decode, which gives float32 for any file.");
-    }
+    audio::RequireDtype(file.name, file.info, expected_);
     context.SetOutput(0, Array::String(file.spec));
     const Tensor shape = context.Allocate(1, {2});
     shape.data<int64_t>()[0] = file.info.frames;
@@ -60,7 +56,8 @@ struct ReadAudioKernel {
   void Compute(Context& context) const {
     context.SetOutput(
         0, audio::ReadFile(context.StringInput(0, "spec"), context.Int64Input(1, "start"),
-                           context.Int64Input(2, "stop"), context.Int64Input(3, "step")));
+                           context.Int64Input(2, "stop"), context.Int64Input(3, "step"),
+                           context.output_type(0)));
   }
 };
 

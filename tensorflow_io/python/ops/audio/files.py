@@ -32,8 +32,13 @@ def shown_name(found: Any, otherwise: str) -> str:
     return otherwise if is_symbolic(found) else storage.redact(found)
 
 
-def open_audio(filename: Any, dtype: Any) -> tuple[TableRows, tf.Tensor, tf.Tensor]:
-    """The samples of a file, their shape and their rate."""
+def open_audio(
+    filename: Any, dtype: Any, *, check_dtype: bool = True
+) -> tuple[TableRows, tf.Tensor, tf.Tensor]:
+    """The samples of a file, their shape and their rate.
+
+    With `check_dtype=False`, a wrong `dtype` is an error only once samples are read.
+    """
     found, eager = one_location(filename), tf.executing_eagerly()
     if dtype is None and not eager:
         if is_symbolic(found):
@@ -43,11 +48,12 @@ def open_audio(filename: Any, dtype: Any) -> tuple[TableRows, tf.Tensor, tf.Tens
             )
         with tf.init_scope():
             dtype = open_audio(found, None)[0].fields[0].dtype if tf.executing_eagerly() else None
+    expected = 0 if eager else stored_dtype(dtype).as_datatype_enum
     workers.watch_interrupts()
     with errors.opening():
         spec, shape, rate, stored = library.reader("io_open_audio")(
             *map_concealed([found]),
-            expected_dtype=0 if eager else stored_dtype(dtype).as_datatype_enum,
+            expected_dtype=expected if check_dtype else 0,
         )
     count, channels = shape.numpy().tolist() if eager else (shape[0], None)
     dtype = tf.as_dtype(int(stored) if eager else dtype)
@@ -66,11 +72,12 @@ class AudioIOTensor(TensorShapedIOTensor):
 
     Args:
         filename: A path, URL or string tensor. The format is told by the content.
-        dtype: That of the file, needed when `filename` is a traced tensor. It never converts.
+        dtype: That of the file, needed when `filename` is a traced tensor. It never converts,
+            and `rate` and `shape` do not depend on it.
     """
 
     def __init__(self, filename: Any, dtype: Any = None) -> None:
-        rows, self._shape, self._rate = open_audio(filename, dtype)
+        rows, self._shape, self._rate = open_audio(filename, dtype, check_dtype=False)
         super().__init__(rows)
         self._spec = rows.spec
 

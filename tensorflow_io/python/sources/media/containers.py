@@ -14,7 +14,7 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources.base import Input
 from tensorflow_io.python.sources.errors import blaming
-from tensorflow_io.python.sources.media import matroska
+from tensorflow_io.python.sources.media import matroska, ogg
 
 KINDS = {"v": "video", "a": "audio", "s": "subtitle"}
 
@@ -55,7 +55,7 @@ class Media:
         """The PyAV container. Any failure inside the block is made to name the file."""
         av = require("av", extra)
         # Looked up now: an idle reader is closed at exit, when modules have been emptied.
-        ffmpeg_error = av.FFmpegError
+        ffmpeg_error, unimplemented = av.FFmpegError, av.error.PatchWelcomeError
         device = None if hwaccel is None else accelerator(hwaccel)
         with blaming(self.name), self._file() as file, _Feed(file) as feed:
             try:
@@ -76,8 +76,17 @@ class Media:
             with container:
                 try:
                     yield container
+                except unimplemented as error:
+                    raise ValueError(
+                        "it changes its rate or channels, or uses something else that FFmpeg does "
+                        "not implement. Split or convert it with the program that made it."
+                    ) from error
                 except ffmpeg_error as error:
                     raise damaged(f'FFmpeg reports "{error.strerror}"') from error
+
+    def starts_with(self, magic: bytes) -> bool:
+        with self._file() as file:
+            return file.read(len(magic)) == magic
 
     def _file(self) -> IO[bytes]:
         if self.url is None:
@@ -95,8 +104,10 @@ class _Feed:
     def __init__(self, file: IO[bytes]) -> None:
         check_whole(file)
         self._read, self.tell, self._seek = file.read, file.tell, file.seek
-        is_matroska = file.read(4) == matroska.MAGIC
+        magic = file.read(4)
+        is_matroska = magic == matroska.MAGIC
         self._walker = matroska.Walker(file.seek(0, os.SEEK_END)) if is_matroska else None
+        self._watcher = ogg.Watcher() if magic == ogg.MAGIC else None
         self._failure: Exception | None = None
         file.seek(0)
 
@@ -112,6 +123,8 @@ class _Feed:
             data = b"" if self._failure else self._read(size)
             if self._walker and (fault := self._walker.feed(self.tell() - len(data), data)):
                 raise damaged(fault)
+            if self._watcher:
+                self._watcher.feed(self.tell() - len(data), data)
             return data
         except Exception as error:
             self._failure = error
@@ -205,8 +218,8 @@ def check_whole(file: IO[bytes]) -> None:
     claimed = 0
     if head[4:8] == b"ftyp":
         claimed = _end_of_boxes(file, size)
-    elif head.startswith((b"RIFF", b"FORM")):
-        claimed = int.from_bytes(head[4:8], "little" if head.startswith(b"R") else "big")
+    elif head.startswith((b"RIFF", b"RIFX", b"FORM")):
+        claimed = int.from_bytes(head[4:8], "little" if head.startswith(b"RIFF") else "big")
         # Written to a pipe, the size is a placeholder of about 2 or 4 GiB.
         claimed = 0 if claimed >= 0x7F000000 else claimed
     if claimed > size:

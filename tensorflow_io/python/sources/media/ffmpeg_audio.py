@@ -46,8 +46,10 @@ class AudioStream(Source):
         self._media, self._stream = media, stream
         with media.open("audio") as container:
             found = containers.find_stream(container, stream)
+            is_wav = container.format.name == "wav"
+            self._big_endian = is_wav and media.starts_with(b"RIFX")
             # Some codecs tell their true rate and channels only once they have decoded a frame.
-            self._layout = _layout(next(_frames(container, found), found.codec_context))
+            self._layout = _layout(next(self._frames(container, found), found.codec_context))
         self.dtype, self.channels, self.rate = self._layout
         self.fields = [Field("samples", self.dtype, (self.channels,))]
         self.row_bytes = self.channels * np.dtype(self.dtype).itemsize
@@ -62,7 +64,7 @@ class AudioStream(Source):
         with self._media.open("audio") as container:
             stream = containers.find_stream(container, self._stream)
             length, done, held = _stated_length(container, stream, self.rate), 0, self.empty()
-            for frame in _frames(container, stream):
+            for frame in self._frames(container, stream):
                 if _layout(frame) != self._layout:
                     raise ValueError(
                         f"its audio changes from {self._layout} to {_layout(frame)} (dtype, "
@@ -85,15 +87,24 @@ class AudioStream(Source):
         if rows:
             yield [np.concatenate(pending)]
 
+    def _frames(self, container: Any, stream: Any) -> Iterator[Any]:
+        decoder = _big_endian_decoder(stream.codec_context) if self._big_endian else stream
+        for packet in containers.packets_of(container, stream):
+            yield from decoder.decode(packet)
+
 
 @registry.source(NAME)
 def _audio_stream(url: str, stream: str, count: bool = False) -> AudioStream:
     return AudioStream(Media.at(url), stream, count)
 
 
-def _frames(container: Any, stream: Any) -> Iterator[Any]:
-    for packet in containers.packets_of(container, stream):
-        yield from packet.decode()
+def _big_endian_decoder(found: Any) -> Any:
+    """FFmpeg reads the header of a RIFX file as big-endian, but not its samples."""
+    if not found.name.startswith("pcm_") or not found.name.endswith("le"):
+        return found
+    decoder = require("av", "audio").CodecContext.create(found.name[:-2] + "be", "r")
+    decoder.sample_rate, decoder.layout = found.sample_rate, found.layout
+    return decoder
 
 
 def _layout(frame: Any) -> tuple[str, int, int]:
