@@ -62,6 +62,7 @@ def test_a_jpeg_that_was_cut_and_given_an_end(mode, options):
     Image.fromarray(picture(64, 64)).convert(mode).save(file := io.BytesIO(), "JPEG", **options)
     data = file.getvalue()
     want = np.atleast_3d(imagecodecs.jpeg8_decode(data))
+    want = 255 - want if mode == "CMYK" else want
     with pytest.raises(Invalid, match="cut short"):
         tfio.image.decode(data[:-40] + data[-2:])
     # Cameras leave padding before the end, of which libjpeg also warns.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -172,6 +173,21 @@ def _hdr(data: bytes, index: int) -> np.ndarray:
 
 
 def _jpeg(data: bytes, index: int) -> np.ndarray:
+    image = _jpeg_samples(data)
+    if image.shape[2:] != (4,) or (frame := headers.jpeg_frame(data)).is_lossless:
+        return image
+    # Adobe's programs store CMYK with zero for full ink, and libjpeg gives it so, from YCCK too.
+    # Other formats have zero for no ink.
+    if not frame.has_adobe_marker:
+        warnings.warn(
+            "A CMYK JPEG has no Adobe marker to say which way round its inks are stored. They were "
+            "read as Pillow and FFmpeg read them. If it looks like a negative, use 255 - image.",
+            stacklevel=1,
+        )
+    return (1 << frame.bits) - 1 - image
+
+
+def _jpeg_samples(data: bytes) -> np.ndarray:
     """Only simplejpeg tells of libjpeg's warnings. It stops at the first, harmless or not."""
     strict = require("simplejpeg", "image")
     try:
@@ -217,7 +233,7 @@ _DECODERS: dict[str, Callable[[bytes, int], np.ndarray]] = {
     "JPEG": _jpeg,
     "JPEG 2000": _jp2,
     "PNG": lambda data, _: codecs().png_decode(data),
-    "TIFF": tiff.stored,
+    "TIFF": tiff.decode,
     "WebP": _webp,
 }
 

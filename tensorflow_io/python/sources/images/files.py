@@ -75,6 +75,7 @@ def read_window(
     with blaming(file.name), file.ranges() as ranges:
         # Without a version, nothing would tell us that the file has changed.
         page = (_page if file.version else _page.__wrapped__)(file, index, level)
+        page.warn_if_negative()
         spans = [(start, length) for _, start, length in page.spans(*window)]
         if file.remote:
             ranges.preload([span for span in spans if span[1]])

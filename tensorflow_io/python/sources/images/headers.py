@@ -28,7 +28,7 @@ _PATTERNS = {name: re.compile(magic, re.S) for name, magic in _MAGIC.items()}
 _JPEG_MARKER = re.compile(rb"\xff[^\0\xff]")
 # The start of a frame, in each JPEG process and in JPEG-LS.
 _JPEG_FRAMES = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
-_JPEG_SCAN = 0xDA
+_JPEG_SCAN, _JPEG_APP14 = 0xDA, 0xEE
 # JPEG 2000: a marker, and the number of a colour space.
 _CODING_STYLE, _SYCC = 0x52, b"\0\0\0\x12"
 _EXR_DTYPES = ("uint32", "float16", "float32")
@@ -92,18 +92,36 @@ def _png(data: bytes) -> tuple[int, int, int]:
     return height, width, 4
 
 
-def _jpeg(data: bytes) -> tuple[int, int, int]:
-    at, size = 2, None
+@dataclasses.dataclass(frozen=True)
+class JpegFrame:
+    bits: int
+    height: int
+    width: int
+    channels: int
+    is_lossless: bool
+    has_adobe_marker: bool
+
+
+def jpeg_frame(data: bytes) -> JpegFrame:
+    """What the segments before the first scan say."""
+    at, size, is_lossless, is_adobe = 2, None, False, False
     while marker := _JPEG_MARKER.search(data, at):
         code, at = marker[0][1], marker.end()
         if code in _JPEG_FRAMES and size is None:
-            size = struct.unpack_from(">HHB", data, at + 3)
+            size, is_lossless = struct.unpack_from(">BHHB", data, at + 2), code & 3 == 3
+        is_adobe |= code == _JPEG_APP14 and data.startswith(b"Adobe", at + 2)
         # libjpeg would paint what is missing grey.
         if code == _JPEG_SCAN and size and data.rfind(b"\xff\xd9") > at:
-            return size
+            bits, height, width, channels = size
+            return JpegFrame(bits, height, width, channels, is_lossless, is_adobe)
         if not 0xD0 <= code <= 0xD9 and code != 1:
             at += struct.unpack_from(">H", data, at)[0]
     raise ValueError(CUT_SHORT)
+
+
+def _jpeg(data: bytes) -> tuple[int, int, int]:
+    frame = jpeg_frame(data)
+    return frame.height, frame.width, frame.channels
 
 
 def _boxes(data: bytes, at: int, end: int) -> Iterator[tuple[bytes, int, int]]:

@@ -19,7 +19,7 @@ from tensorflow_io.python.sources.images.headers import CUT_SHORT, check_pixels
 # TensorFlow's numbers.
 _DTYPES = {"f4": 1, "f8": 2, "i4": 3, "u1": 4, "i2": 5, "i1": 6, "c8": 8, "i8": 9, "u2": 17}
 _DTYPES |= {"c16": 18, "f2": 19, "u4": 22, "u8": 23}
-_PALETTE = 3
+_WHITE_IS_ZERO, _PALETTE = 0, 3
 
 
 def describe(file: Any) -> list[np.ndarray]:
@@ -63,9 +63,20 @@ def _opaque(image: np.ndarray) -> np.ndarray:
     return words.view(np.uint8).reshape(*image.shape[:2], 4)
 
 
-def stored(data: bytes, index: int) -> np.ndarray:
+def decode(data: bytes, index: int) -> np.ndarray:
+    """As `stored`, for a caller who may take the samples for brightness."""
     _checked(data, index)
     page = Page(io.BytesIO(data), index)
+    page.warn_if_negative()
+    return _whole(page, data)
+
+
+def stored(data: bytes, index: int) -> np.ndarray:
+    _checked(data, index)
+    return _whole(Page(io.BytesIO(data), index), data)
+
+
+def _whole(page: Page, data: bytes) -> np.ndarray:
     whole = 0, 0, page.height, page.width
     segments = [data[start : start + size] for _, start, size in page.spans(*whole)]
     return page.window(segments, *whole)
@@ -94,6 +105,7 @@ class Page:
             page = page.pages[level - 1] if level else page
             self._decode, self._tables = page.decode, page.jpegtables
             self._colors = page.colormap if page.photometric == _PALETTE else None
+            self._white_is_zero = page.photometric == _WHITE_IS_ZERO
         self._planes, depth, self.height, self.width, self._samples = page.shaped
         if depth != 1 or page.dtype is None:
             raise ValueError("it is a volume, or has samples that no tensor can hold.")
@@ -105,6 +117,15 @@ class Page:
         self._starts, self._sizes, self._blank = page.dataoffsets, page.databytecounts, page.nodata
         if min(len(self._starts), len(self._sizes)) < self._planes * math.prod(self._grid):
             raise ValueError(CUT_SHORT)
+
+    def warn_if_negative(self) -> None:
+        # Readers disagree here: viewers turn such a page round, and scientific libraries do not.
+        if self._white_is_zero:
+            warnings.warn(
+                "A TIFF page has zero for white, and its values are given as stored. "
+                "tfio.experimental.image.decode_tiff gives it as a viewer shows it.",
+                stacklevel=1,
+            )
 
     def spans(self, top: int, left: int, height: int, width: int) -> list[tuple[int, int, int]]:
         """The number, start and size of each segment that a window touches."""
