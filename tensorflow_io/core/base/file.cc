@@ -21,6 +21,15 @@ Error SystemError(const std::string& name) {
                ". Check the path and its permissions.");
 }
 
+std::string VersionOf(const struct stat& status) {
+#ifdef __APPLE__
+  const timespec modified = status.st_mtimespec;
+#else
+  const timespec modified = status.st_mtim;
+#endif
+  return Concat(status.st_ino, ":", status.st_size, ":", modified.tv_sec, ".", modified.tv_nsec);
+}
+
 }  // namespace
 
 File::File(const std::string& path, std::string name) : name_(std::move(name)) {
@@ -35,6 +44,7 @@ File::File(const std::string& path, std::string name) : name_(std::move(name)) {
                 S_ISDIR(status.st_mode) ? "a folder" : "not a regular file", ". Name a file.");
   }
   size_ = status.st_size;
+  opened_version_ = VersionOf(status);
 }
 
 File::~File() { close(descriptor_); }
@@ -42,12 +52,7 @@ File::~File() { close(descriptor_); }
 std::string File::Version() const {
   struct stat status;
   if (fstat(descriptor_, &status)) throw SystemError(name_);
-#ifdef __APPLE__
-  const timespec modified = status.st_mtimespec;
-#else
-  const timespec modified = status.st_mtim;
-#endif
-  return Concat(status.st_ino, ":", status.st_size, ":", modified.tv_sec, ".", modified.tv_nsec);
+  return VersionOf(status);
 }
 
 size_t File::Read(int64_t offset, char* out, size_t bytes) const {
@@ -57,6 +62,10 @@ size_t File::Read(int64_t offset, char* out, size_t bytes) const {
     if (count == 0) break;
     if (count > 0) done += count;
     if (count < 0 && errno != EINTR) throw SystemError(name_);
+  }
+  // A write sets the time before it changes a byte, so only a look after the read can vouch for it.
+  if (Version() != opened_version_) {
+    throw Error(TF_FAILED_PRECONDITION, name_, " changed while it was being read. Open it again.");
   }
   return done;
 }

@@ -18,11 +18,12 @@ class File {
   int64_t size() const { return size_; }
   // Changes whenever the file is written or replaced.
   std::string Version() const;
-  // Reads fewer than `bytes` only at the end of the file.
+  // Reads fewer than `bytes` only at the end of the file. Throws if the file has been written
+  // since it was opened.
   size_t Read(int64_t offset, char* out, size_t bytes) const;
 
  private:
-  std::string name_;
+  std::string name_, opened_version_;
   int descriptor_;
   int64_t size_;
 };

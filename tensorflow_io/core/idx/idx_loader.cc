@@ -78,11 +78,6 @@ Block IdxLoader::Load(int64_t, int64_t row) {
   const int64_t start = row - row % block_rows_;
   Block block{start, std::min(block_rows_, part_rows[0] - start), {}};
   for (Input& input : inputs_) {
-    // A download is only ever replaced whole, which leaves our open copy as it was.
-    if (IsLocal(input.location) && input.idx->file().Version() != input.version) {
-      throw Error(TF_FAILED_PRECONDITION, input.location,
-                  " changed while it was being read. Build the dataset again.");
-    }
     block.columns.push_back({{}, input.idx->Read(block.start, block.rows)});
   }
   return block;
