@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import click
 
 from tensorflow_io.python import storage
@@ -32,6 +34,19 @@ def command(
         target = storage.join(destination, name) if inside else destination
         if plan.setdefault(target, entry.url) != entry.url:
             raise click.ClickException(f"{shown}: another source has the same name.")
+    folders = {entry.url for entry in entries if entry.is_dir}
+    if inside and not folders and not no_clobber and _as_shards(entries, destination, quiet):
+        return
     for target, url in plan.items():
+        may_replace = url in folders and not no_clobber and storage.isdir(target)
+        if may_replace and _as_shards(storage.scan(url), target, quiet):
+            continue
         options = {"overwrite": not no_clobber, "recursive": recursive, "progress_bar": not quiet}
         storage.copy(url, target, **options)
+
+
+def _as_shards(entries: Sequence[storage.Stat], folder: str, quiet: bool) -> bool:
+    """Replaces the shards of a table all at once, if that is what copying these would do."""
+    from tensorflow_io.python.sources.writing.publishing import copy_over_shards
+
+    return copy_over_shards([entry.url for entry in entries], folder, not quiet)

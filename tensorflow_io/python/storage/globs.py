@@ -73,14 +73,19 @@ class Pattern:
         return self.end in self._states(path if path.endswith("/") else path + "/")
 
 
-def find(store: Store, pattern: str) -> list[Info]:
-    """The files and folders that match. A pattern that ends in a slash matches folders only."""
+def split(pattern: str) -> tuple[str, list[str]]:
+    """The folder that a pattern spells without a wildcard, and the parts that follow it."""
     parts = pattern.rstrip("/").split("/")
     fixed = 0
     while fixed < len(parts) - 1 and _literal(parts[fixed])[1]:
         fixed += 1
     base = "".join(_literal(part)[0] + "/" for part in parts[:fixed])
-    parts = [part for part in parts[fixed:] if part]
+    return base, [part for part in parts[fixed:] if part]
+
+
+def find(store: Store, pattern: str) -> list[Info]:
+    """The files and folders that match. A pattern that ends in a slash matches folders only."""
+    base, parts = split(pattern)
     matcher = Pattern(parts)
     prefix = base + _literal(parts[0])[0]
     if store.flat or parts[0] == "**":

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from tensorflow_io.python.storage import globs, urls
+from tensorflow_io.python.storage.expansion import Expansion
 from tensorflow_io.python.storage.registry import Location, locate
 from tensorflow_io.python.storage.store import Info, Options, Store, as_folder
 from tensorflow_io.python.storage.workers import map_ahead
@@ -137,52 +138,65 @@ def expand(sources: Urls, *, hidden: bool = False) -> list[Stat]:
     Each URL's files are sorted, and the list keeps its order. Inside folders, names that start
     with `.` or `_` (such as `_SUCCESS`) are left out unless `hidden`.
     """
-    return _expand_all(sources, Options(), hidden=hidden, prefixes=False)
+    return _stats(expansions(sources, hidden=hidden))
 
 
 def list_objects(
     sources: Urls, *, region: str | None = None, request_timeout_ms: float | None = None
 ) -> list[Stat]:
     """Like `expand`, but leaves nothing out, and takes a name that is not there as a prefix."""
-    return _expand_all(sources, Options(region, request_timeout_ms), hidden=True, prefixes=True)
+    options = Options(region, request_timeout_ms)
+    return _stats(expansions(sources, options, hidden=True, prefixes=True))
 
 
-def _expand_all(sources: Urls, options: Options, *, hidden: bool, prefixes: bool) -> list[Stat]:
+def _stats(found: Iterable[Expansion]) -> list[Stat]:
+    return [_public(each.store, info) for each in found for info in each.files]
+
+
+def expansions(
+    sources: Urls, options: Options | None = None, *, hidden: bool = False, prefixes: bool = False
+) -> list[Expansion]:
+    """As `expand`, with each URL's files kept apart."""
     listed = [sources] if isinstance(sources, (str, bytes, os.PathLike)) else list(sources)
     if not listed or not all(map(urls.text_of, listed)):
         raise ValueError("No file was named: the list of URLs, or a URL in it, is empty.")
-    locations = [locate(url, options) for url in listed]
+    locations = [locate(url, options or Options()) for url in listed]
 
-    def files(location: Location) -> list[Stat]:
-        found = _files(location, hidden, prefixes)
-        if not found:
+    def expansion(location: Location) -> Expansion:
+        found = _expansion(location, hidden, prefixes)
+        if not found.files:
             raise FileNotFoundError(f"{location.name}: no such file, and no file in or like it.")
-        return _sorted(location.store, found)
+        found.files.sort(key=lambda info: location.store.url(info.key))
+        return found
 
     if len(locations) == 1 or not any(map(urls.is_remote, listed)):
-        return [entry for location in locations for entry in files(location)]
-    return [entry for found in map_ahead(files, locations, 32) for entry in found]
+        return list(map(expansion, locations))
+    return list(map_ahead(expansion, locations, 32))
 
 
-def _files(location: Location, hidden: bool, prefixes: bool) -> list[Info]:
+def _expansion(location: Location, hidden: bool, prefixes: bool) -> Expansion:
     store, key = location
     # A name that exists is meant literally, even if it holds `[` or `*`.
-    if info := store.stat(key) if not store.listable else probe(location):
-        tops = [info]
+    if named := store.stat(key) if not store.listable else probe(location):
+        tops = [named]
     elif _is_pattern(location):
         tops = _matches(location)
-    elif prefixes:
-        return [info for info in store.list(key, True) if not info.is_dir]
     else:
-        return []
+        tops = [info for info in store.list(key, True) if not info.is_dir] if prefixes else []
     found = [info for info in tops if not info.is_dir]
+    left_out: list[Info] = []
     covered = None
     for folder in sorted(info.key for info in tops if info.is_dir):
         if covered is None or not folder.startswith(covered):
             covered = folder
-            inside = (info for info in store.list(folder, True) if not info.is_dir)
-            found += [i for i in inside if hidden or not _is_hidden(i.key[len(folder) :])]
-    return list({info.key: info for info in found}.values())
+            for info in store.list(folder, True):
+                if not info.is_dir:
+                    is_left_out = not hidden and _is_hidden(info.key[len(folder) :])
+                    (left_out if is_left_out else found).append(info)
+    files = list({info.key: info for info in found}.values())
+    if named is None:
+        return Expansion(location, "pattern", files, left_out)
+    return Expansion(location, "folder" if named.is_dir else "file", files, left_out)
 
 
 def _is_hidden(path: str) -> bool:

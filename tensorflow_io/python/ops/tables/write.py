@@ -31,7 +31,9 @@ def write(
     binary: Collection[str] = (),
     overwrite: bool = False,
 ) -> list[str]:
-    """Writes a dataset as a table. If it fails, nothing is published. See docs/writing.md.
+    """Writes a dataset as a table. See docs/writing.md.
+
+    However the write ends, `tfio.read` gives either all the old rows or all the new.
 
     Args:
         dataset: Its elements are dicts, `(features, label)`, tuples or single tensors.
@@ -45,6 +47,10 @@ def write(
 
     Returns:
         The URLs of the files.
+
+    Example:
+        >>> rows = tf.data.Dataset.from_tensor_slices({"x": [1, 2, 3]})
+        >>> files = tfio.write(rows, "shards", rows_per_shard=2, overwrite=True)
     """
     if not isinstance(dataset, tf.data.Dataset):
         raise TypeError(f"tfio.write takes a tf.data.Dataset, not {type(dataset).__name__}.")

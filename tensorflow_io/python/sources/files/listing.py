@@ -14,11 +14,9 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.sources.base import Strings
 from tensorflow_io.python.sources.columns.cells import Cells
 from tensorflow_io.python.sources.columns.leaves import Leaf
-from tensorflow_io.python.sources.files import detection
+from tensorflow_io.python.sources.files import detection, lakehouse, manifest
 from tensorflow_io.python.sources.files.inputs import InputFile, open_zip
-
-#: The names of the files of a folder that `tfio.write` made.
-SHARD = re.compile(r"part-\d{5,}-of-(\d{5,})\.[a-z0-9.]+")
+from tensorflow_io.python.storage.listing import expansions
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
@@ -27,34 +25,45 @@ _NOTES = re.compile(r"(readme|licen[cs]e)(\..*)?|.*\.(md|pdf)", re.I)
 
 
 def find(urls: Sequence[str], on_missing: Callable[[Exception], None] | None) -> list[InputFile]:
+    """The files of a table. With `on_missing`, that hears of a URL of several that names none."""
     try:
-        found = storage.expand(urls)
+        found = expansions(urls)
     except FileNotFoundError:
         if on_missing is None or len(urls) == 1:
             raise
         found = []
         for url in urls:
             try:
-                found += storage.expand(url)
+                found += expansions(url)
             except FileNotFoundError as error:
                 on_missing(error)
     typed = {name for url in urls for name in _names(url)}
     # What the user spelled out is never hidden, whether in full or as the start of a pattern.
     spelled = tuple(name[0] for name in typed if name[:1] in (".", "_") and "*" in name)
-    files = [
-        InputFile(stat.url, stat.size, stat.version)
-        for stat in found
-        if not any(
+
+    def is_data(url: str) -> bool:
+        return not any(
             (is_hidden(name) or _BYSTANDERS.fullmatch(name)) and not name.startswith(spelled)
-            for name in _names(stat.url)
+            for name in _names(url)
             if name not in typed
         )
+
+    found = lakehouse.screen([each.keeping(is_data) for each in found])
+    followed = manifest.follow(found)
+    files = [
+        InputFile(each.store.url(info.key), info.size, info.version)
+        for each in followed
+        for info in each.files
     ]
     if not files:
         raise FileNotFoundError(
             f"{storage.redact(urls[0])}: no file there, other than hidden ones."
         )
-    _check_shards(files, {url.rstrip("/") for url in urls})
+    # Where a manifest was followed, it has accounted for every shard.
+    plain = [each for each, same in zip(found, followed, strict=True) if each is same]
+    _check_shards(
+        files, {each.store.url(each.base[:-1]) for each in plain if each.kind == "folder"}
+    )
     return files
 
 
@@ -85,11 +94,11 @@ def _names(url: str) -> list[str]:
 
 
 def _check_shards(files: Sequence[InputFile], given: set[str]) -> None:
-    """An object store cannot publish a folder at once, so each shard says how many there are."""
+    """A folder is copied a file at a time, so each shard says how many there are."""
     counts: collections.Counter[tuple[str, int]] = collections.Counter()
     for file in files:
         folder, _, name = file.url.rpartition("/")
-        if folder in given and (match := SHARD.fullmatch(name)):
+        if folder in given and (match := manifest.SHARD.fullmatch(name)):
             counts[folder, int(match[1])] += 1
     for (folder, total), count in counts.items():
         if count < total:

@@ -140,11 +140,13 @@ class TFRecordEncoder(Encoder):
             for path, cells in sorted(columns, key=lambda column: column[0]):
                 _add_feature(examples, ".".join(path), cells)
             records = [example.SerializeToString() for example in examples]
-        pieces = []
-        for record in records:
-            length = struct.pack("<Q", len(record))
-            pieces += [length, tfrecord.checksum(length), record, tfrecord.checksum(record)]
-        self._file.write(b"".join(pieces))
+        self._file.write(b"".join(map(framed, records)))
+
+
+def framed(record: bytes) -> bytes:
+    """A record as a TFRecord file holds it."""
+    length = struct.pack("<Q", len(record))
+    return b"".join([length, tfrecord.checksum(length), record, tfrecord.checksum(record)])
 
 
 def _add_feature(examples: Sequence[Any], name: str, cells: Cells) -> None:

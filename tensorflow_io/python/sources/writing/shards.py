@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import io
 import itertools
 import posixpath
-import uuid
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -16,7 +14,9 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.files import compression as codecs
 from tensorflow_io.python.sources.files import detection, listing
+from tensorflow_io.python.sources.files.manifest import SHARD
 from tensorflow_io.python.sources.writing.encoders import ENCODERS, Columns
+from tensorflow_io.python.sources.writing.publishing import Staging
 
 SHARD_BYTES = 256 << 20
 
@@ -54,29 +54,26 @@ class Destination:
         self._codec = compression.lower() if compression else named_codec
         self._rows_per_shard, self._overwrite = rows_per_shard, overwrite
         self._is_folder = named is None or rows_per_shard is not None
-        self._replaced()
+        self._check_replaceable()
 
-    def _replaced(self) -> list[str]:
-        """The files that publishing would remove."""
+    def _check_replaceable(self) -> None:
         if not storage.exists(self._url):
-            return []
+            return
         if storage.isdir(self._url) != self._is_folder:
             raise FileExistsError(
                 f"{self.name} is a {'file' if self._is_folder else 'folder'}, and this would write "
                 f"a {'folder' if self._is_folder else 'file'}. Remove it, or choose another name."
             )
         names = storage.listdir(self._url) if self._is_folder else []
-        foreign = [x for x in names if not listing.SHARD.fullmatch(x) and not listing.is_hidden(x)]
+        foreign = [x for x in names if not SHARD.fullmatch(x) and not listing.is_hidden(x)]
         if foreign:
             raise FileExistsError(
                 f"{self.name} holds {foreign[0]!r}, which is no shard. Choose an empty folder."
             )
-        shards = [storage.join(self._url, name) for name in names if listing.SHARD.fullmatch(name)]
-        if (shards or not self._is_folder) and not self._overwrite:
+        if (any(map(SHARD.fullmatch, names)) or not self._is_folder) and not self._overwrite:
             raise FileExistsError(
                 f"{self.name} exists. Pass overwrite=True (--overwrite) to replace it."
             )
-        return shards
 
     def write(self, batches: Iterable[Columns]) -> list[str]:
         """There must be a batch, if only of no rows. Returns the URLs of the files."""
@@ -84,35 +81,14 @@ class Destination:
         if not self._is_folder:
             self._write_file(self._url, pending, None, None)
             return [self._url]
-        # Hidden from readers. Locally it lies beside the folder, so that one rename publishes it.
-        hidden = f"_tfio-{uuid.uuid4().hex}"
-        whole = not storage.is_remote(self._url) and not storage.exists(self._url)
-        staging = storage.join(storage.dirname(self._url) if whole else self._url, hidden)
-        published: list[str] = []
-        try:
-            staged: list[str] = []
-            while not staged or pending.has_rows():
-                staged.append(storage.join(staging, str(len(staged))))
-                limit = None if self._rows_per_shard else SHARD_BYTES
-                self._write_file(staged[-1], pending, self._rows_per_shard, limit)
-            names = [f"part-{i:05}-of-{len(staged):05}{self._suffix()}" for i in range(len(staged))]
-            # With some shards missing a reader refuses the folder, so none sees a mixture.
-            for old in self._replaced():
-                storage.remove(old)
-            for source, name in zip(staged, names, strict=True):
-                published.append(storage.join(staging if whole else self._url, name))
-                storage.rename(source, published[-1])
-            if whole:
-                storage.rename(staging, self._url)
-        except BaseException:
-            for url in published:
-                with contextlib.suppress(OSError):
-                    storage.remove(url)
-            raise
-        finally:
-            with contextlib.suppress(OSError):
-                storage.rmtree(staging)
-        return [storage.join(self._url, name) for name in names]
+        limit = None if self._rows_per_shard else SHARD_BYTES
+        with Staging(self._url, self._suffix()) as staging:
+            self._write_file(staging.next_url(), pending, self._rows_per_shard, limit)
+            while pending.has_rows():
+                self._write_file(staging.next_url(), pending, self._rows_per_shard, limit)
+            # Another program may have put files there while the rows were read.
+            self._check_replaceable()
+            return staging.publish()
 
     def _suffix(self) -> str:
         if self._codec is None or ENCODERS[self._format].compresses:
