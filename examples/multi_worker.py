@@ -31,10 +31,12 @@ def train(
     with strategy.scope():
         weights = tf.Variable(tf.zeros(batches.element_spec["x"].shape[1]))
     position = tf.Variable(batches.position(0), dtype=tf.int64)
-    checkpoint = tf.train.Checkpoint(weights=weights, position=position)
+    # With this, a position in another order of the rows is refused.
+    order = tf.Variable(batches.position(0).order, dtype=tf.int64)
+    checkpoint = tf.train.Checkpoint(weights=weights, position=position, order=order)
     manager = tf.train.CheckpointManager(checkpoint, checkpoint_dir, max_to_keep=2)
     manager.restore_or_initialize()
-    batches = batches.starting_at(position.numpy())
+    batches = batches.starting_at(tfio.Position(*position.numpy(), order.numpy()))
 
     def gradient_of(batch: dict[str, tf.Tensor]) -> tf.Tensor:
         with tf.GradientTape() as tape:
@@ -50,6 +52,7 @@ def train(
         on_batch(batch)
         if index == 0 and (step % SAVE_EVERY_STEPS == 0 or step == steps):
             position.assign(batches.position(step))
+            order.assign(batches.position(step).order)
             manager.save()
     print(f"Worker {index} of {workers} stopped at {batches.position(steps)}.")
 

@@ -1,4 +1,4 @@
-// IoGather and IoRowsInBlock: how graphs read a table.
+// IoGather, IoRowsInBlock and IoMeasureRows: how graphs read a table.
 
 #include "tensorflow_io/core/abi/op.h"
 #include "tensorflow_io/core/table/gather.h"
@@ -82,7 +82,25 @@ struct RowsInBlockKernel {
   }
 };
 
+// Gives [rows, bytes]. See Table::Measure.
+struct MeasureRowsKernel {
+  static void InferShapes(Shapes& shapes) { shapes.SetOutput(0, {2}); }
+
+  void Compute(Context& context) const {
+    const Extent limit{context.Int64Input(2, "max_rows"), context.Int64Input(3, "max_bytes")};
+    const Extent found =
+        OpenTable(context.StringInput(0, "spec"))->Measure(context.Int64Input(1, "id"), limit);
+    int64_t* out = context.Allocate(0, {2}).data<int64_t>();
+    out[0] = found.rows, out[1] = found.bytes;
+  }
+};
+
 const bool registered =
+    RegisterOp<MeasureRowsKernel>(
+        {"IoMeasureRows",
+         {"spec: string", "id: int64", "max_rows: int64", "max_bytes: int64"},
+         {"extent: int64"},
+         {}}) &&
     RegisterOp<GatherKernel>(
         {"IoGather",
          {"spec: string", "ids: int64"},

@@ -14,6 +14,24 @@ size_t Block::bytes() const {
   return total;
 }
 
+int64_t Block::BytesOfRows(int64_t offset, int64_t count) const {
+  int64_t total = 0;
+  for (const Column& column : columns) {
+    int64_t first = offset, end = offset + count;
+    for (const auto& splits : column.splits) {
+      total += (end - first) * sizeof(int64_t);
+      first = splits[first], end = splits[end];
+    }
+    const Array& values = column.values;
+    const int64_t per_item = ElementCount(values.dims, 1);
+    first *= per_item, end *= per_item;
+    total += values.dtype == TF_STRING
+                 ? values.offsets[end] - values.offsets[first] + (end - first) * sizeof(int64_t)
+                 : (end - first) * SizeOf(values.dtype);
+  }
+  return total;
+}
+
 void Block::Check() const {
   for (size_t i = 0; i < columns.size(); ++i) {
     int64_t count = rows;

@@ -24,6 +24,8 @@ struct Block {
 
   int64_t end() const { return start + rows; }
   size_t bytes() const;
+  // What `count` rows from the row number `offset` hold. It depends on those rows alone.
+  int64_t BytesOfRows(int64_t offset, int64_t count) const;
   // Throws unless every column has `rows` rows and every split lies inside the next level.
   void Check() const;
 };

@@ -118,6 +118,23 @@ int64_t Table::RowsInBlock(int64_t id) {
   return block ? block->end() - position.row : 0;
 }
 
+Extent Table::Measure(int64_t id, Extent limit) {
+  const Position first = Locate(id);
+  Extent sum{0, 0};
+  while (sum.rows < limit.rows && sum.bytes < limit.bytes) {
+    const int64_t row = first.row + sum.rows;
+    const BlockRef block = Fetch({first.part, row});
+    if (!block) break;
+    int64_t offset = row - block->start, rows = std::min(block->end() - row, limit.rows - sum.rows);
+    // It stops at the row that reaches the limit, so the result does not depend on the blocks.
+    const int64_t step = sum.bytes + block->BytesOfRows(offset, rows) < limit.bytes ? rows : 1;
+    for (; rows && sum.bytes < limit.bytes; rows -= step, offset += step) {
+      sum = {sum.rows + step, sum.bytes + block->BytesOfRows(offset, step)};
+    }
+  }
+  return sum;
+}
+
 void Table::Preload(std::vector<std::vector<IdRange>> now, std::vector<std::vector<IdRange>> next) {
   LoadRanges(now);
   if (next.empty()) return;

@@ -27,6 +27,10 @@ struct IdRange {
   int64_t first, end;
 };
 
+struct Extent {
+  int64_t rows, bytes;
+};
+
 struct Selection {
   std::vector<BlockRef> blocks;  // Keeps the slices' blocks alive.
   std::vector<Slice> slices;
@@ -45,6 +49,9 @@ class Table : public std::enable_shared_from_this<Table> {
   Selection Select(const int64_t* ids, int64_t count, bool read_ahead);
   // How many rows from `id` on lie in the same block. Zero just past the end of a part.
   int64_t RowsInBlock(int64_t id);
+  // Adds up the rows from `id` on, until `limit` is reached in rows or bytes, or their part ends.
+  // Their blocks stay in the cache, for the read that follows.
+  Extent Measure(int64_t id, Extent limit);
   // Loads the ranges of `now`, then starts on those of `next`. Lists go side by side, and the
   // ranges of one part in order.
   void Preload(std::vector<std::vector<IdRange>> now, std::vector<std::vector<IdRange>> next);

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import operator
 import warnings
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -57,7 +58,19 @@ class PlannedDataset(stages.Wrapper):
 
     def __iter__(self) -> Any:
         iterator = iterate(self._for_iteration())
-        iterator._track_trackable(Fingerprint.of(self._plan), "tfio_plan")
+        fingerprint, alive = Fingerprint.of(self._plan), weakref.ref(iterator)
+
+        def adopt(saved: str) -> bool:
+            released = PlannedDataset(shuffling.as_estimated(self._plan))
+            if fits := saved == str(Fingerprint.of(released._plan)):
+                # TensorFlow has restored the iterator's own state by now.
+                state = alive()._serialize_to_tensors()
+                stages.reset(alive(), released._for_iteration()._apply_debug_options())
+                alive()._restore_from_tensors(state)
+            return fits
+
+        fingerprint.adopt = adopt
+        iterator._track_trackable(fingerprint, "tfio_plan")
         return iterator
 
     def _for_iteration(self, small_ahead: int = _SMALL_ELEMENTS_AHEAD) -> stages.Dataset:

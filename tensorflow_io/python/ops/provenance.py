@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import bisect
+import hashlib
 import itertools
+import json
 import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,12 +14,17 @@ import numpy as np
 
 from tensorflow_io.python import storage
 from tensorflow_io.python.ops.rows import ROW_BITS, TableRows
-from tensorflow_io.python.sources import locations
+from tensorflow_io.python.sources import locations, specs
 from tensorflow_io.python.sources.base import Input
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.storage.workers import map_ahead
 
 _STATS_AT_ONCE = 16
+# Addresses and timeouts are left out, since those may change while the data stays the same.
+_CHOICES = (
+    *("columns", "dtypes", "shapes", "filter", "fill", "nulls", "options"),
+    *("query", "parameters", "pipeline", "key"),
+)
 
 
 class Origin(NamedTuple):
@@ -29,6 +36,25 @@ class Origin(NamedTuple):
 
 def spec_of(rows: TableRows) -> str:
     return rows.spec.numpy().decode()
+
+
+def choices(rows: Any) -> dict[str, str]:
+    """A digest of each argument that chooses a source's rows or values. Checkpoints store them."""
+    if getattr(rows, "source", None) is None:
+        return {}
+    arguments = {"spec": spec_of(rows)}
+    while "spec" in arguments:
+        arguments = json.loads(arguments["spec"].partition("\n")[2])["arguments"]
+    # A database has those that it shares with files under this name.
+    shared = arguments.get("table")
+    given = specs.map_text(
+        locations.public, arguments | (shared if isinstance(shared, dict) else {})
+    )
+    return {name: digest(given[name]) for name in _CHOICES if given.get(name)}
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:15]
 
 
 def is_remote(rows: TableRows) -> bool:

@@ -88,6 +88,8 @@ class Source(abc.ABC):
     #: Estimates for the planner, which must not vary from run to run on the same data.
     row_bytes: int
     block_rows: int
+    #: Whether text and lists may take far more than that, so that a shuffle has to measure them.
+    guesses_row_bytes: bool = False
     #: How many later parts to start on while one is being read.
     parts_ahead: int = 1
     #: Text that changes whenever the data does. Without it, decoded blocks are never shared

@@ -23,7 +23,7 @@ _BLANK = b" \t\r\n\x1a"
 class Fastq(Source):
     fields = FIELDS
     # Two strings of a short read's length. Long reads only make the planner's estimates low.
-    row_bytes = 300
+    row_bytes, guesses_row_bytes = 300, True
     block_rows = rows_per_block(row_bytes)
 
     def __init__(self, urls: str | Sequence[str]) -> None:

@@ -30,8 +30,8 @@ def normalize(location: str | bytes | os.PathLike[Any]) -> str:
 
 def conceal(text: str) -> str:
     """Swaps a URL that holds a password or signature for a handle known only to this process."""
-    public = storage.redact(text) if "://" in text and not text.startswith(_HANDLE) else text
-    return text if public == text else handle_for(text, public)
+    shown = storage.redact(text) if "://" in text and not text.startswith(_HANDLE) else text
+    return text if shown == text else handle_for(text, shown)
 
 
 def handle_for(secret: str, public: str) -> str:
@@ -42,12 +42,17 @@ def handle_for(secret: str, public: str) -> str:
     return handle
 
 
+def public(text: str) -> str:
+    """What every process calls the text, be it a handle or not."""
+    return text.split(":", 2)[-1] if text.startswith(_HANDLE) else text
+
+
 def reveal(text: str) -> str:
     if not text.startswith(_HANDLE):
         return text
     if text not in _secrets:
         raise PermissionError(
-            f"{text.split(':', 2)[-1]} was given with a secret, which stays in the process that "
+            f"{public(text)} was given with a secret, which stays in the process that "
             "built the dataset. Build the dataset in this process, or take the credentials from "
             "the environment."
         )

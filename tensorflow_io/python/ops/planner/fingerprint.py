@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import tensorflow as tf
@@ -18,6 +18,8 @@ class Fingerprint(tf.__internal__.tracking.Trackable):
 
     def __init__(self, text: str, unresumable: str | None = None) -> None:
         self._text, self._unresumable = text, unresumable
+        #: Given a saved text that differs, moves the iterator to that plan if it can.
+        self.adopt: Callable[[str], bool] = lambda _: False
 
     @classmethod
     def of(cls, plan: Plan) -> Fingerprint:
@@ -43,8 +45,9 @@ class Fingerprint(tf.__internal__.tracking.Trackable):
         )
         if not tf.executing_eagerly():
             return tf.debugging.assert_equal(saved, self._text, advice)
-        if (text := saved.numpy().decode()) != self._text:
+        if (text := saved.numpy().decode()) != self._text and not self.adopt(text):
             raise ValueError(f"{advice}\n  saved: {text}\n  now:   {self._text}")
+        self._text = text
         return None
 
     def _copy_trackable_to_cpu(self, object_map: dict[Any, Any]) -> None:

@@ -94,6 +94,12 @@ class ShuffledRows:
     epochs: int | None = 1
     #: Where every iteration starts. If None, each follows on from the last.
     start: int | None = None
+    #: Where an iteration from `start` ends, if a `take` ends it early.
+    end: int | None = None
+    #: The layout by the estimated size of a row, if measuring gave another. b63f3bc used it.
+    estimated: Layout | None = None
+    #: The counts of iterations, which datasets that derive from one shuffle share.
+    draws: dict[Any, Any] = dataclasses.field(default_factory=dict)
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("name", "row_bytes", "block_rows", "has_empty_axis", "count"):
@@ -107,11 +113,17 @@ class ShuffledRows:
 
     @property
     def stop(self) -> int | None:
+        if self.end is not None:
+            return self.end
         if self.epochs is None:
             return None if self.length else 0
-        if self.epochs == 1 and self.start and self.length:
-            return (self.start // self.length + 1) * self.length
-        return max(self.epochs * self.length, self.start or 0)
+        period, start = self.epochs * self.length, self.start or 0
+        if period and (start % period or self.epochs == 1):
+            return (start // period + 1) * period
+        return max(period, start)
+
+    def as_estimated(self) -> ShuffledRows:
+        return dataclasses.replace(self, layout=self.estimated or self.layout, estimated=None)
 
     @property
     def signature(self) -> str:

@@ -7,6 +7,7 @@ TensorFlow's own. Every step is lowered at once, since lowering later could happ
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops import settings
-from tensorflow_io.python.ops.planner import vectorize
+from tensorflow_io.python.ops.planner import sizes, vectorize
 from tensorflow_io.python.ops.planner.batch_rules import Unbatchable
 from tensorflow_io.python.ops.planner.history import Step, known_int, slice_of
 from tensorflow_io.python.ops.planner.order import ShuffledRows
@@ -69,6 +70,8 @@ class Plan:
     #: Bytes in an element, while no stage of the user's could gain from autotuning.
     element_bytes: int | None = None
     steps: tuple[Step, ...] = ()
+    #: False for a plan that has to fit a checkpoint of b63f3bc, which trusted estimated sizes.
+    measures: bool = True
 
     @classmethod
     def start(cls, rows: Rows, assemble: Assemble) -> Plan:
@@ -111,14 +114,22 @@ class Plan:
         step = f"shuffle({_shown(size)})"
         if self.selection is None:
             return self._settle(stock, step)
-        rows = self.reader.rows
         window = self.window + (size or 0) * self.stride
-        # The last row of a block leaves a shuffle buffer about ln(rows in a block) buffers late.
-        held = window * (math.log(rows.block_rows) + 2) + 2 * rows.block_rows
-        bounded = (
-            size is not None and size > 0 and held * rows.row_bytes <= settings.memory_budget()
-        )
-        if not bounded and not is_resident(rows):
+
+        def is_bounded(rows: Any) -> bool:
+            # The last row of a block leaves a buffer about ln(rows in a block) buffers late.
+            held = window * (math.log(rows.block_rows) + 2) + 2 * rows.block_rows
+            return (size or 0) > 0 and held * rows.row_bytes <= settings.memory_budget()
+
+        rows = self.source_rows
+        fits = is_bounded(rows) or is_resident(rows)
+        if fits and self.measures and tf.executing_eagerly():
+            # Reading will meet the same error, at its own row.
+            with contextlib.suppress(tf.errors.OpError):
+                fits = is_bounded(sizes.measured(rows)) or (
+                    is_resident(rows) and sizes.measured(rows, range(rows.count)) is rows
+                )
+        if not fits:
             return self._settle(stock, step, "on ids it could hold more than the memory budget")
         return dataclasses.replace(self._on_ids(stock, step), window=window)
 

@@ -129,8 +129,11 @@ class Positions(Span):
             iteration = library.ops.io_iteration(known, pair[1])
             return iteration, pair[0] + iteration * period
 
+        # Shares that start elsewhere count for themselves, so that they stay in step, and apart.
+        counts = self.rows.draws if tf.executing_eagerly() else dict(self.rows.draws)
+        draws = counts.setdefault((self.start, self.step, period), Draws())
         return Groups(
-            Dataset.zip((starts, Draws())).scan(tf.constant(-1, tf.int64), shift),
+            Dataset.zip((starts, draws)).scan(tf.constant(-1, tf.int64), shift),
             lambda first: _ids_from(first, stride, first // period * period + self.stop, self.step),
         )
 

@@ -6,33 +6,34 @@ import dataclasses
 import random
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_io.python.ops import provenance
-from tensorflow_io.python.ops.planner import history
+from tensorflow_io.python.ops.planner import history, sizes
 from tensorflow_io.python.ops.planner.history import ONE_TO_ONE, SLICING, Step, known_int
 from tensorflow_io.python.ops.planner.order import Layout, ShuffledRows
 from tensorflow_io.python.ops.planner.plan import Plan
+from tensorflow_io.python.ops.planner.position import Position
 from tensorflow_io.python.ops.rows import TableRows, open_rows
 from tensorflow_io.python.sources import views
 
 _SEEDS = 1 << 63
 
 
-class Position(NamedTuple):
-    """A place in a global shuffle: the first `offset` rows of `epoch` are done, by any workers."""
-
-    seed: int
-    epoch: int
-    offset: int
-
-
 def restart(plan: Plan, rows: Any, steps: Sequence[Step]) -> Plan:
     """The plan of other steps on other rows."""
-    restarted = history.replay(Plan.start(rows, plan.reader.assemble), steps)
+    start = dataclasses.replace(Plan.start(rows, plan.reader.assemble), measures=plan.measures)
+    restarted = history.replay(start, steps)
     return dataclasses.replace(restarted, sharded=restarted.sharded or plan.sharded)
+
+
+def as_estimated(plan: Plan) -> Plan:
+    """The plan that b63f3bc made of the same steps."""
+    rows: Any = plan.reader.rows
+    rows = rows.as_estimated() if isinstance(rows, ShuffledRows) else rows
+    return restart(dataclasses.replace(plan, measures=False), rows, plan.steps)
 
 
 def global_shuffle(plan: Plan, seed: Any, lanes: int | None) -> Plan:
@@ -48,7 +49,10 @@ def global_shuffle(plan: Plan, seed: Any, lanes: int | None) -> Plan:
             if step.slice is None:
                 raise ValueError(f"Before global_shuffle, give {step.method} plain integers.")
             ids = ids[step.slice]
-    shuffled = ShuffledRows(rows, Layout.of(rows, ids, lanes), *_seed_for(seed))
+    estimated = Layout.of(rows, ids, lanes)
+    layout = Layout.of(sizes.measured(rows, ids), ids, lanes)
+    former = estimated if estimated.digest != layout.digest else None
+    shuffled = ShuffledRows(rows, layout, *_seed_for(seed), estimated=former)
     return restart(plan, shuffled, [step for step in plan.steps if step.method in ONE_TO_ONE])
 
 
@@ -113,38 +117,67 @@ def shortcut(plan: Plan, step: Step) -> Plan | None:
 
 
 def position(plan: Plan, step: int) -> Position:
-    rows, skipped, stride = _counting(plan)
+    rows, first, end, stride = _counting(plan)
     if step < 0:
         raise ValueError(f"step counts elements, so it cannot be {step}.")
-    start, stop = rows.start or 0, rows.stop
-    if rows.start is None and stop:
-        # Each iteration follows on from the last. All workers count the steps of the longest.
-        iteration, step = divmod(step, max(1, -(-(stop - skipped) // stride)))
-        start, stop = iteration * stop, (iteration + 1) * stop
-    place = start + skipped + step * stride
-    return Position(
-        rows.seed, *divmod(place if stop is None else min(place, stop), rows.length or 1)
-    )
+    place = first + step * stride
+    if end is not None:
+        # All workers count the steps of the longest.
+        steps = max(1, -(-(end - first) // stride))
+        if rows.start is None:
+            iteration, step = divmod(step, steps)
+            place = iteration * (rows.stop or 0) + min(first + step * stride, rows.stop or end)
+        elif step >= steps:
+            place = end if rows.stop is None else rows.stop
+    seed = ~rows.seed if rows.estimated else rows.seed
+    return Position(seed, *divmod(place, rows.length or 1), _order_number(rows))
 
 
 def starting_at(plan: Plan, place: Sequence[Any]) -> Plan:
-    rows = _counting(plan)[0]
+    rows, _, end, _ = _counting(plan, dropping=False)
     seed, epoch, offset = map(int, place)
     start = epoch * rows.length + offset
-    if not (0 <= seed < _SEEDS and 0 <= offset <= rows.length and epoch >= 0 and start < 1 << 60):
+    if not (abs(seed) < _SEEDS and 0 <= offset <= rows.length and epoch >= 0 and start < 1 << 60):
         raise ValueError(
             f"{tuple(place)} is no position in {rows.name}, whose epochs have {rows.length} rows. "
             "Check that the data is the same."
         )
-    moved = dataclasses.replace(rows, seed=seed, unseeded=False, start=start)
+    order = getattr(place, "order", None)
+    # At the start of an epoch, any order gives each row once.
+    if 0 < offset < rows.length:
+        rows = rows if seed < 0 else rows.as_estimated()
+        if order not in (None, _order_number(rows)) or (seed < 0 and not rows.estimated):
+            raise ValueError(
+                f"{tuple(place)} is a position in another order of {rows.name}, so rows would be "
+                "repeated and lost. Use the same data, filter=, lanes= and "
+                "TFIO_MEMORY_BUDGET_BYTES as before, or start at the next epoch."
+            )
+        if order is None and len(rows.layout.runs) > 1:
+            warnings.warn(
+                f"{tuple(place)} does not say which order of {rows.name} it is of, and that order "
+                "depends on TFIO_MEMORY_BUDGET_BYTES. To check it, store position.order too.",
+                stacklevel=3,
+            )
+    if rows.start is None and end is not None and end != rows.stop:
+        end += start // rows.stop * rows.stop if rows.stop else 0
+        rows = dataclasses.replace(rows, end=end if start < end else None)
+    else:
+        rows = dataclasses.replace(rows, end=None)
+    moved = dataclasses.replace(rows, seed=max(seed, ~seed), unseeded=False, start=start)
     return restart(plan, moved, [step for step in plan.steps if step.method != "skip"])
 
 
-def _counting(plan: Plan) -> tuple[ShuffledRows, int, int]:
-    """The shuffle, the rows skipped, and how many rows all workers use for one element each."""
-    rows, skipped, stride = plan.reader.rows, 0, 1
+def _order_number(rows: ShuffledRows) -> int:
+    chosen = provenance.choices(rows.rows).get("filter")
+    return int(provenance.digest([rows.layout.digest, chosen]), 16)
+
+
+def _counting(plan: Plan, dropping: bool = True) -> tuple[ShuffledRows, int, int | None, int]:
+    """The shuffle, the positions that its first iteration spans, and how many make one step."""
+    rows, stride = plan.reader.rows, 1
     if not isinstance(rows, ShuffledRows):
         raise ValueError("Only a dataset with a global_shuffle() has positions.")
+    first, end = rows.start or 0, rows.stop
     for step in plan.steps:
         size = 1 if step.method in ONE_TO_ONE else known_int(step.args[0])
         if step.method in ("shuffle", "repeat") or size is None:
@@ -152,9 +185,14 @@ def _counting(plan: Plan) -> tuple[ShuffledRows, int, int]:
                 f"This {step.method} hides the shuffle's position. Put repeat() right after "
                 "global_shuffle(), use no other shuffle, and give steps plain integers."
             )
-        skipped += size * stride if step.method == "skip" else 0
+        if step.method == "skip":
+            first += size * stride
+        elif step.method == "take" and size >= 0:
+            end = first + size * stride if end is None else min(end, first + size * stride)
+        elif step.method == "batch" and dropping and end is not None and known_int(step.args[1]):
+            end = min(end, first + -(-(end - first) // stride) // size * size * stride)
         stride *= size if step.method in ("shard", "batch") else 1
-    return rows, skipped, stride
+    return rows, first, end, stride
 
 
 _NOT_EAGER = (

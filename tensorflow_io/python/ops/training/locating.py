@@ -52,10 +52,11 @@ def locate(dataset: PlannedDataset, step: int, checkpoint_dir: Any) -> list[prov
         )
     rows, steps = seeds.apply(plan, chosen)
     ids: Any = _Ids(plan.source_rows)
-    ids = dataclasses.replace(rows, rows=ids) if isinstance(rows, ShuffledRows) else ids
 
     def fresh() -> PlannedDataset:
-        start = Plan.start(ids, operator.itemgetter(0))
+        shuffled = isinstance(rows, ShuffledRows)
+        own = dataclasses.replace(rows, rows=ids, draws={}) if shuffled else ids
+        start = Plan.start(own, operator.itemgetter(0))
         return PlannedDataset(history.replay(start, history.on_ids(steps)))
 
     length = int(fresh().cardinality())

@@ -30,7 +30,7 @@ def apply(plan: Plan, seeds: Seeds) -> tuple[Any, Sequence[Step]]:
     rows: Any = plan.reader.rows
     left = iter(seeds)
     if isinstance(rows, ShuffledRows):
-        rows = dataclasses.replace(rows, seed=next(left)[0], unseeded=False)
+        rows = dataclasses.replace(rows, seed=next(left)[0], unseeded=False, draws={})
     steps = list(plan.steps)
     for index, step in enumerate(steps):
         if step.seeds:

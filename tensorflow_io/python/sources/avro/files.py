@@ -44,7 +44,7 @@ class AvroRecords(Source):
     """With `schema`, each record is rewritten from its file's schema to that one."""
 
     fields = FIELDS
-    row_bytes = 256
+    row_bytes, guesses_row_bytes = 256, True
     block_rows = rows_per_block(row_bytes)
 
     def __init__(self, urls: str | Sequence[str], schema: str | None = None) -> None:

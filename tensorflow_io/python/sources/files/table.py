@@ -42,6 +42,8 @@ class FileTable(Source):
         count: Whether to read the pieces whose length is not stored, to learn it.
     """
 
+    guesses_row_bytes = True
+
     def __init__(
         self,
         urls: str | Sequence[str],
