@@ -184,7 +184,7 @@ class Writer(io.BufferedIOBase):
         self._upload, self.name = upload, name
         self._position = 0
         self._owner = os.getpid()
-        self._failed = False
+        self._failure: BaseException | None = None
 
     def writable(self) -> bool:
         return True
@@ -193,23 +193,28 @@ class Writer(io.BufferedIOBase):
         return self._position
 
     def write(self, data: Any) -> int:
+        if self._failure:
+            # A zip or Parquet writer goes on to write its footer, which must not hide the cause.
+            raise self._failure
         if self.closed:
             raise ValueError(f"{self.name}: the file is closed.")
         view = memoryview(data)
         view = view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
         try:
             self._upload.write(view)
-        except BaseException:
+        except BaseException as error:
             self.abort()
-            self._failed = True
+            self._failure = error
             raise
         self._position += len(view)
         return len(view)
 
     def close(self) -> None:
-        if self._failed:
-            self._failed = False
-            raise OSError(f"{self.name}: a write failed earlier, so nothing was published.")
+        if cause := self._failure:
+            self._failure = None
+            raise OSError(
+                f"{self.name}: a write failed earlier, so nothing was published. ({cause})"
+            ) from cause
         if self.closed:
             return
         try:

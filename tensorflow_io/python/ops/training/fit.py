@@ -117,20 +117,26 @@ def _placeholder(model: Any) -> Any:
 def _keeps_position(saved: Checkpoint, folder: Folder, data: Any, pins: Pins, allow: bool) -> bool:
     changes = pins.changes(folder, saved.facts["inputs"])
     before = saved.facts["data"]["pipeline"]
-    if not changes and before == data.pipeline:
+    # A checkpoint of b63f3bc has no choices.
+    pairs = zip(saved.facts["data"].get("choices", ()), data.choices, strict=False)
+    chosen = sorted({name for a, b in pairs for name in {*a, *b} if a.get(name) != b.get(name)})
+    if changes:
+        what = f"The data has changed since {saved.name} was saved: {changes}."
+    elif before != data.pipeline:
+        what = (
+            f"{saved.name} was saved from another dataset, or with another TFIO_OPTIMIZE or "
+            f"TFIO_MEMORY_BUDGET_BYTES.\n  saved: {before}\n  now:   {data.pipeline}\n"
+        )
+    elif chosen:
+        what = f"{saved.name} was saved from a dataset with another {'=, '.join(chosen)}=."
+    else:
         return True
-    what = (
-        f"The data has changed since {saved.name} was saved: {changes}."
-        if changes
-        else f"{saved.name} was saved from another dataset, or with another TFIO_OPTIMIZE or "
-        f"TFIO_MEMORY_BUDGET_BYTES.\n  saved: {before}\n  now:   {data.pipeline}\n"
-    )
     if not allow:
         raise ValueError(
             f"{what} Put it back, use another checkpoint_dir, or pass allow_changed_data=True."
         )
     same_rows = data.counted or saved.facts["inputs"]["sizes"] == pins.facts["sizes"]
-    keeps = before == data.pipeline and same_rows
+    keeps = before == data.pipeline and same_rows and not chosen
     outcome = "at the saved position" if keeps else "from the start of the data"
     warnings.warn(f"{what} Training goes on {outcome}.", stacklevel=3)
     return keeps

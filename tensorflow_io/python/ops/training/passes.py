@@ -7,8 +7,9 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.dataset import PlannedDataset
+from tensorflow_io.python.ops.planner.fingerprint import Fingerprint
 from tensorflow_io.python.ops.planner.iterator import iterate
-from tensorflow_io.python.ops.planner.shuffling import restart
+from tensorflow_io.python.ops.planner.shuffling import as_estimated, restart
 from tensorflow_io.python.ops.training import iterators, pipelines, seeds
 from tensorflow_io.python.ops.training.checkpoints import Checkpoint
 
@@ -31,7 +32,13 @@ class Passes:
             # A copy, so that it starts at its first epoch whatever the program has read from it.
             plan = dataset._plan
             self._seeds = seeds.choose(plan, saved.facts["data"].get("seeds") if saved else None)
-            dataset = PlannedDataset(restart(plan, *seeds.apply(plan, self._seeds)))
+            plan = restart(plan, *seeds.apply(plan, self._seeds))
+            if saved and saved.facts["data"]["pipeline"] != str(Fingerprint.of(plan)):
+                released = as_estimated(plan)
+                fits = saved.facts["data"]["pipeline"] == str(Fingerprint.of(released))
+                plan = released if fits else plan
+            dataset = PlannedDataset(plan)
+        self.choices = [pipelines.choices(plan) for plan in self.plans]
         self.element_spec, self.pipeline = dataset.element_spec, pipelines.describe(dataset)
         self.length = count if (count := int(dataset.cardinality())) >= 0 else None
         self._reproducible = pipelines.is_reproducible(dataset)
@@ -117,6 +124,7 @@ class Passes:
             return False
         into.facts["data"] = {
             "pipeline": self.pipeline,
+            "choices": self.choices,
             "seeds": self._seeds,
             "pass": self._pass,
             "offset": self.offset,

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import tensorflow as tf
+
+from tensorflow_io.python.ops import provenance
 from tensorflow_io.python.ops.dataset import PlannedDataset
 from tensorflow_io.python.ops.planner import stages
 from tensorflow_io.python.ops.planner.fingerprint import Fingerprint
@@ -51,6 +54,13 @@ def describe(dataset: Any) -> str:
         return f"{_kind(each)}({', '.join(map(str, sizes))})"
 
     return " > ".join(reversed([one(each) for each in _stages(dataset, False)]))
+
+
+def choices(plan: Plan) -> dict[str, str]:
+    """Digests of the arguments that choose what a source gives. They are stored."""
+    rows = Plan.start(plan.source_rows, plan.reader.assemble).dataset.element_spec
+    columns = [str(path) for path in tf.__internal__.nest.yield_flat_paths(rows)]
+    return provenance.choices(plan.source_rows) | {"label": provenance.digest(columns)}
 
 
 def generators(dataset: Any) -> int:

@@ -20,6 +20,7 @@ from tensorflow_io.python.ops.training.checkpoints import Checkpoint
 class Records:
     is_stream, counted, length = True, False, None
     plans: Sequence[Plan] = ()
+    choices: Sequence[dict[str, str]] = ()
 
     def __init__(self, dataset: StreamDataset) -> None:
         plan, stream = dataset._plan, dataset._plan.stream

@@ -19,10 +19,11 @@ _WATCHERS = (
     keras.callbacks.EarlyStopping,
     keras.callbacks.ModelCheckpoint,
     keras.callbacks.ReduceLROnPlateau,
+    keras.callbacks.SwapEMAWeights,
 )
 _WATCHED = (
     *("best", "best_epoch", "cooldown_counter", "stopped_epoch", "wait"),
-    *("_batches_seen_since_last_saving", "_last_batch_seen"),
+    *("_batches_seen_since_last_saving", "_last_batch_seen", "_ema_weights_in_model"),
 )
 # These exist only once something has drawn from them.
 _GENERATORS = ("keras_random", "tf_random")
@@ -72,6 +73,10 @@ def restore(model: Any, callbacks: Sequence[Any], saved: Checkpoint) -> None:
     for key, callback in _named(callbacks):
         if key in saved.facts["callbacks"]:
             _restore_callback(callback, key, saved)
+        elif isinstance(callback, keras.callbacks.SwapEMAWeights):
+            # b63f3bc left this out, but it saved an epoch's end only after the swap.
+            swapped = callback.swap_on_epoch and not saved.facts["progress"]["begun"]
+            callback._ema_weights_in_model = swapped
 
 
 def plain(value: Any) -> Any:
