@@ -9,6 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops import errors
+from tensorflow_io.python.ops.keywords import known_only
 from tensorflow_io.python.ops.rows import is_symbolic, open_rows
 from tensorflow_io.python.ops.tables import opening
 from tensorflow_io.python.ops.tables.elements import Opened
@@ -62,7 +63,7 @@ def scalars(spec: Mapping[Any, Any] | None) -> dict[Any, tf.TensorSpec]:
 
 def shared(keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Like the other factories, these drop a keyword that they do not know."""
-    return {k: v for k, v in keywords.items() if k in ("label", "dtypes", "fill", "nulls")}
+    return known_only(keywords, ("label", "dtypes", "fill", "nulls"), others_expected=True)
 
 
 def open_database(

@@ -16,6 +16,7 @@ from tensorflow_io.python.ops.databases.opening import (
     open_database,
     scalars,
 )
+from tensorflow_io.python.ops.keywords import known_only
 from tensorflow_io.python.ops.streams.arguments import text_argument, whole_argument
 from tensorflow_io.python.ops.streams.dataset import StreamDataset
 from tensorflow_io.python.ops.streams.stream import Columns, Options, python_stream
@@ -73,7 +74,7 @@ def open_scrape(
     metric = text_argument("metric", metric)
     scrape.selector(metric)
     limits = ("max_records", "idle_timeout_ms", "max_wait_ms", "server_timeout_ms")
-    options = Options.of({k: v for k, v in keywords.items() if k in limits}, commit="never")
+    options = Options.of(known_only(keywords, limits), commit="never")
     arguments = {
         "metric": metric,
         "endpoint": address(text_argument("endpoint", endpoint)),

@@ -64,8 +64,16 @@ class StreamDataset(stages.Wrapper):
         both = (shards * count, shard + shards * number)
         return StreamDataset(dataclasses.replace(self._plan, shard=both))
 
-    def map(self, map_func: Callable[..., Any], *args: Any, **kwargs: Any) -> StreamDataset:
-        """As `tf.data.Dataset.map`."""
+    def map(
+        self,
+        map_func: Callable[..., Any],
+        num_parallel_calls: Any = None,
+        deterministic: bool | None = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> StreamDataset:
+        """As `tf.data.Dataset.map`, but always in order, since a position is a count of records."""
+        args = (*_in_order(num_parallel_calls), *args)
         function = Traced.inside(self._source.map(map_func, *args, **kwargs), self.element_spec)
         return self._then(Step("map", args, kwargs, function))
 
@@ -75,10 +83,17 @@ class StreamDataset(stages.Wrapper):
         return self._then(Step("filter", (name,), {}, function))
 
     def batch(
-        self, batch_size: Any, drop_remainder: Any = False, *args: Any, **kwargs: Any
+        self,
+        batch_size: Any,
+        drop_remainder: Any = False,
+        num_parallel_calls: Any = None,
+        deterministic: bool | None = None,
+        *args: Any,
+        **kwargs: Any,
     ) -> StreamDataset:
         """As `tf.data.Dataset.batch`; but a batch is cut short once `max_wait_ms` is over."""
-        step = Step("batch", (batch_size, drop_remainder, *args), kwargs)
+        args = (batch_size, drop_remainder, *_in_order(num_parallel_calls), *args)
+        step = Step("batch", args, kwargs)
         spec = step.apply(self._source, False).element_spec
         size, drop = known_int(batch_size), known_int(drop_remainder)
         return StreamDataset(self._plan.batched(step, size, drop, spec))
@@ -93,3 +108,7 @@ class StreamDataset(stages.Wrapper):
 
     def _then(self, step: Step) -> StreamDataset:
         return StreamDataset(self._plan.then(step))
+
+
+def _in_order(num_parallel_calls: Any) -> tuple[Any, bool | None]:
+    return num_parallel_calls, None if num_parallel_calls is None else True

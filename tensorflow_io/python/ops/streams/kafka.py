@@ -70,7 +70,10 @@ def range_stream(
 ) -> Stream:
     settings = kafka.settings_of(configuration)
     options = Options.of(
-        given, commit="processed" if "group.id" in settings else "never", **defaults
+        given,
+        ["start_time_ms"],
+        commit="processed" if "group.id" in settings else "never",
+        **defaults,
     )
     if options.commit != "never" and "group.id" not in settings:
         raise ValueError("Offsets are committed for a group: add 'group.id=...' to configuration.")

@@ -6,11 +6,12 @@ import dataclasses
 import json
 import numbers
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops.keywords import known_only
 from tensorflow_io.python.ops.streams.decoding import Decoder
 from tensorflow_io.python.sources import locations, specs
 
@@ -35,9 +36,10 @@ class Options:
     decoder: Decoder | None = None
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], **defaults: Any) -> Options:
-        """Takes the options out of a factory's `**kwargs`, ignoring other names as ever."""
+    def of(cls, given: Mapping[str, Any], own: Sequence[str] = (), **defaults: Any) -> Options:
+        """Takes the options out of a factory's `**kwargs`. `own` names those that it reads."""
         names = {field.name for field in dataclasses.fields(cls)} - {"decoder"}
+        given = known_only(given, [*names, *_DECODING, "format", *own])
         chosen = {**defaults, **{name: given[name] for name in names & set(given)}}
         decoding = {name: given[name] for name in _DECODING if name in given}
         if given.get("format") is not None:
