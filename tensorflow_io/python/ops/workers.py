@@ -13,7 +13,7 @@ from typing import Any
 from tensorflow_io.python.ops import interrupts
 from tensorflow_io.python.ops.errors import status_of
 from tensorflow_io.python.ops.marshalling import ArrayView, CallView, from_native, to_native
-from tensorflow_io.python.sources import reading, registry  # noqa: F401  (registers functions)
+from tensorflow_io.python.sources import reading, registry
 
 # Calls mostly wait on a network, so there are as many threads as calls in flight, up to this.
 _MAX_WORKERS = 128
@@ -74,6 +74,8 @@ def start(native: ctypes.CDLL) -> None:
 
     _pools[:] = [_Pool(native)]
     os.register_at_fork(after_in_child=restart_in_child)
+    # These run in the opposite order.
+    atexit.register(reading.close_cursors)
     atexit.register(native.tfio_bridge_close, ctypes.c_double(_DRAIN_SECONDS))
     interrupts.keep_keyboard_interrupt_intact()
     watch_interrupts()

@@ -94,3 +94,11 @@ def _keep_cursor(cursor: _Cursor) -> None:
         dropped = same[:-_CURSORS_PER_PART] or _cursors[:-_CURSORS]
         for each in dropped:
             _cursors.remove(each)
+
+
+def close_cursors() -> None:
+    """Ends the reads in progress. At exit, they cannot wait until modules are being torn down."""
+    with _lock:
+        dropped = _cursors[:]
+        _cursors.clear()
+    del dropped
