@@ -11,7 +11,11 @@ import click
 _FORMAT_OPTIONS = (
     click.option("--format", help="The format to read, if content and name do not tell."),
     click.option(
-        "--dtype", "dtypes", metavar="COLUMN=TYPE", multiple=True, help="A column's type."
+        "--dtype",
+        "dtypes",
+        metavar="COLUMN=TYPE",
+        multiple=True,
+        help="A column's type, such as float32, 'timestamp[ms]' or '%d.%m.%Y'.",
     ),
     click.option(
         "-o",
@@ -19,7 +23,7 @@ _FORMAT_OPTIONS = (
         "options",
         metavar="NAME=VALUE",
         multiple=True,
-        help="An option of the format, as in -o 'delimiter=;' or -o skip_rows=2.",
+        help="An option of the format, as in -o 'delimiter=;' or -o quoting=none.",
     ),
 )
 _CHOOSING_OPTIONS = (
@@ -50,15 +54,11 @@ def arguments(
     skip_bad_files: bool = False,
 ) -> dict[str, Any]:
     """The command's options as those of `tfio.read`."""
-    import numpy as np
-
     return {
         "format": format,
         "options": {name: _value(text) for name, text in _pairs(options)},
         "columns": columns.split(",") if columns else None,
-        "dtypes": {
-            name: kind if kind == "string" else np.dtype(kind).name for name, kind in _pairs(dtypes)
-        },
+        "dtypes": {name: _kind(text) for name, text in _pairs(dtypes)},
         "filter": filter,
         "on_bad_file": "skip" if skip_bad_files else "error",
     }
@@ -112,6 +112,14 @@ def _pairs(items: Sequence[str]) -> Iterator[tuple[str, str]]:
         if not mark:
             raise click.UsageError(f"{item!r} should be NAME=VALUE.")
         yield name, value
+
+
+def _kind(text: str) -> str:
+    import numpy as np
+
+    from tensorflow_io.python.sources.columns import times
+
+    return times.kind_named(text) or (text if text == "string" else np.dtype(text).name)
 
 
 def _value(text: str) -> Any:

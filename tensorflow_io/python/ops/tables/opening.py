@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tensorflow_io.python.ops.keywords import known_only
 from tensorflow_io.python.ops.rows import TableRows, is_symbolic, location, open_rows
 from tensorflow_io.python.sources import specs
 from tensorflow_io.python.sources.base import Field
-from tensorflow_io.python.sources.columns import conditions
+from tensorflow_io.python.sources.columns import conditions, times
 from tensorflow_io.python.sources.columns.leaves import Leaf, Path
 from tensorflow_io.python.sources.columns.nulls import mask_field, mask_path
 from tensorflow_io.python.sources.files import detection, table
@@ -72,7 +73,7 @@ def listed(columns: Any) -> dict[Any, Any] | None:
 def known_keywords(format: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """The old library's factories drop a keyword that they do not know."""
     known = (*SHARED, *detection.options_of(format))
-    return {name: value for name, value in keywords.items() if name in known}
+    return known_only(keywords, known, others_expected=True)
 
 
 def open_table(
@@ -95,6 +96,10 @@ def open_table(
         if not isinstance(value, Mapping | None):
             raise TypeError(f"{keyword}= is a dict by column name, not {value!r:.80}.")
     kinds = {name_of(name): _dtype_name(each) for name, each in (dtypes or {}).items()}
+    for name, (dtype, shape) in declared.items():
+        # A spec gives the tensor's type, and `dtypes` may add that its integers are times.
+        if Leaf((), kinds.get(name, "null")).unit and Leaf((), kinds[name]).dtype == dtype:
+            declared[name] = kinds[name], shape
     arguments = {
         "urls": urls,
         "format": format,
@@ -131,7 +136,8 @@ def open_table(
 
 def declared_field(name: str, dtype: str, shape: Sequence[int | None] | None) -> Field:
     """A size of None makes a column ragged; with no shape at all it is dense."""
-    return Field(name, dtype, None) if shape is None else Leaf((), dtype, tuple(shape)).field(name)
+    leaf = Leaf((), dtype, tuple(shape or ()))
+    return Field(name, leaf.dtype, None) if shape is None else leaf.field(name)
 
 
 def dtype_of(spec: Any) -> tf.DType:
@@ -146,6 +152,8 @@ def _declared(name: Any, spec: Any) -> tuple[str, list[int | None] | None]:
 
 
 def _dtype_name(spec: Any) -> str:
+    if time := times.kind_named(spec):
+        return time
     dtype = dtype_of({str: tf.string, int: tf.int64, float: tf.float64}.get(spec, spec))
     if dtype == tf.bfloat16 or not (dtype.is_numeric or dtype in (tf.bool, tf.string)):
         raise TypeError(f"A column cannot be read as {dtype.name}. Cast it in a map.")

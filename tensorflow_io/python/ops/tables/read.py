@@ -32,12 +32,16 @@ def read(
             one row. The dict is needed if `urls` is a traced tensor.
         filter: The rows to keep, as in `"age >= 18 and city == 'Lima'"` or `[("age", ">=", 18)]`.
         label: A column, or a list of them, to split off: elements are then `(features, label)`.
-        dtypes: By column name, the dtype to read it as.
+        dtypes: By column name, the dtype to read it as. For a time, "date", "timestamp[ms]" and
+            the like, or a pattern such as "%d.%m.%Y".
         fill: By column name, what a null becomes.
         nulls: For other columns: "fill" (NaN, `b""`, 0 or False), "error", "drop" (the row), or
             "mask" (fill, and add a bool column `NAME_is_null`).
         on_bad_file: "error", or "skip" to warn and go on.
-        **options: The format's own, such as `delimiter` for CSV.
+        **options: The format's own, such as `delimiter`, `quoting` and `escape` for CSV.
+
+    Example:
+        rows = tfio.read("clips.tsv", quoting="none", dtypes={"seen": "timestamp[s]"})
     """
     format = None if format is None else detection.canonical(format)
     shared = {"dtypes": dtypes, "fill": fill, "nulls": nulls, "on_bad_file": on_bad_file}

@@ -8,10 +8,22 @@ from typing import Any
 import numpy as np
 
 from tensorflow_io.python.sources.base import Strings
-from tensorflow_io.python.sources.columns.cells import Batch, Cells, blank, objects_of, reshaped
+from tensorflow_io.python.sources.columns import times
+from tensorflow_io.python.sources.columns.cells import (
+    Batch,
+    Cells,
+    blank,
+    objects_of,
+    reshaped,
+    rows_with,
+)
 from tensorflow_io.python.sources.columns.leaves import NANOSECONDS, Leaf
 
 _BOOLS = {b"true": True, b"false": False, b"1": True, b"0": False}
+_COUNT = r"^-?\d+$"
+_MOMENTS = ("date", "timestamp")
+# The days from 1970 to the end of 9999. A larger count is a date such as 20240131.
+_LAST_DAY = 2_932_896
 
 
 def conform(batch: Batch, leaf: Leaf, rows: int, asked: bool = False) -> Cells:
@@ -83,24 +95,87 @@ def _as_kind(cells: Cells, leaf: Leaf, asked: bool) -> Cells:
         return cells.but(leaf=leaf)
     if leaf.is_text:
         raise ValueError(f"column {leaf.name!r} is {old.kind}, not text. Ask for {old.dtype}.")
+    if leaf.unit and (old.is_text or (leaf.pattern and not old.unit)):
+        return _parse_times(cells, leaf)
     if old.is_text:
         values = _parse(objects_of(values), nulls, leaf)
     else:
         if nulls is not None:
             values = np.where(nulls, values.dtype.type(0), values)
         if old.unit and leaf.unit:
-            values = _rescale(values, NANOSECONDS[old.unit] // NANOSECONDS[leaf.unit], leaf)
+            values = _rescale(values, old, leaf)
+        elif leaf.unit:
+            _check_counts(values, leaf)
         values = _convert(values, leaf, asked)
     if nulls is not None:
         values = np.where(nulls, values.dtype.type(blank(leaf.dtype)), values)
     return cells.but(leaf=leaf, values=values)
 
 
-def _rescale(values: np.ndarray, factor: int, leaf: Leaf) -> np.ndarray:
-    values, limit = values.astype(np.int64), np.iinfo(np.int64).max // factor
-    if (wrong := values[(values > limit) | (values < -limit)]).size:
-        raise _misfit(leaf, wrong[0].item())
-    return values * factor
+def _rescale(values: np.ndarray, old: Leaf, leaf: Leaf) -> np.ndarray:
+    alike = old.family == leaf.family or {old.family, leaf.family} <= {*_MOMENTS}
+    if not alike or old.unit not in NANOSECONDS:
+        raise ValueError(f"column {leaf.name!r} is {old.kind}, which is no {leaf.kind}.")
+    values, before, after = values.astype(np.int64), NANOSECONDS[old.unit], NANOSECONDS[leaf.unit]
+    if before < after:
+        result, wrong = values // (after // before), values % (after // before) != 0
+    else:
+        limit = np.iinfo(np.int64).max // (before // after)
+        result, wrong = values * (before // after), (values > limit) | (values < -limit)
+    if wrong.any():
+        shown = values[wrong].view(f"M8[{old.unit}]" if old.family in _MOMENTS else np.int64)
+        raise _misfit(leaf, str(shown[0]))
+    return result
+
+
+def _check_counts(counts: np.ndarray, leaf: Leaf) -> None:
+    if leaf.unit == "D" and (wrong := counts[counts > _LAST_DAY]).size:
+        raise _no_time(leaf, wrong[0].item())
+
+
+def _parse_times(cells: Cells, leaf: Leaf) -> Cells:
+    texts, shape = cells.values, cells.values.shape
+    if not cells.leaf.is_text:
+        texts = Strings.of(map(str, texts.ravel().tolist()))
+    moments = times.parse(texts, leaf.pattern)
+    nulls = moments.absent.reshape(shape)
+    nulls = nulls if cells.null_values is None else nulls | cells.null_values
+    if (unread := ~moments.valid & ~nulls.ravel()).any():
+        if leaf.pattern or moments.valid.any() or not times.matching(texts, _COUNT)[unread].all():
+            raise _no_time(leaf, objects_of(texts).ravel()[unread][0].decode(errors="replace"))
+        # Whole numbers count the unit, as they do in a column of integers.
+        values = _parse(objects_of(texts), nulls, leaf)
+        _check_counts(values, leaf)
+    else:
+        values = _count_units(moments, texts, leaf).reshape(shape)
+    if not nulls.any():
+        return cells.but(leaf=leaf, values=values)
+    null_rows = rows_with(np.asarray(nulls.reshape(len(nulls), -1).any(1)), cells.splits)
+    null_rows = null_rows if cells.null_rows is None else null_rows | cells.null_rows
+    return Cells(
+        leaf, np.where(nulls, values.dtype.type(0), values), cells.splits, nulls, null_rows
+    )
+
+
+def _count_units(moments: times.Moments, texts: Strings, leaf: Leaf) -> np.ndarray:
+    unit, seconds = NANOSECONDS[leaf.unit], moments.seconds
+    if unit > times.BILLION:
+        values, wrong = seconds // (unit // times.BILLION), seconds % (unit // times.BILLION) != 0
+    else:
+        values = seconds * (times.BILLION // unit) + moments.nanoseconds // unit
+        # A product that has wrapped does not divide back to its factor.
+        wrong = values // (times.BILLION // unit) != seconds
+    if (wrong := wrong | (moments.nanoseconds % unit != 0)).any():
+        raise _misfit(leaf, objects_of(texts).ravel()[wrong][0].decode(errors="replace"))
+    return values.astype(leaf.dtype)
+
+
+def _no_time(leaf: Leaf, value: Any) -> ValueError:
+    return ValueError(
+        f"column {leaf.name!r} holds {value!r:.80}, which is no time such as "
+        f"{leaf.pattern or '2024-01-31 12:00:00'}. Give its pattern, as in "
+        f"dtypes={{{leaf.name!r}: '%d/%m/%Y %H:%M'}}; or in CSV name it in null_values=."
+    )
 
 
 def _convert(values: np.ndarray, leaf: Leaf, asked: bool) -> np.ndarray:

@@ -61,4 +61,6 @@ def _with_dtype(leaf: Leaf, dtype: str) -> Leaf:
     if leaf.blocking:
         # Each file's values are then converted on their own, or refused by the file's name.
         return leaf.but(kind=dtype, problem="", blocking=False)
-    return leaf if leaf.dtype == dtype and leaf.kind != "null" else leaf.but(kind=dtype, zone="")
+    if leaf.dtype == dtype and leaf.kind != "null":
+        return leaf
+    return leaf.but(kind=dtype, zone=leaf.zone if dtype.startswith("timestamp") else "")

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import dataclasses
 import datetime
 import fractions
 import math
 import operator
 import os
+import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tensorflow_io.python.sources.base import Strings
-from tensorflow_io.python.sources.columns import conditions
-from tensorflow_io.python.sources.columns.cells import Batch, Cells
+from tensorflow_io.python.sources.columns import conditions, times
+from tensorflow_io.python.sources.columns.cells import Batch, Cells, objects_of
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.columns.leaves import NANOSECONDS, Leaf, Path, named, refuse
 from tensorflow_io.python.sources.columns.to_arrow import strings_array
@@ -30,6 +33,21 @@ _COMPARE = {
     ">": (operator.gt, "greater"),
     ">=": (operator.ge, "greater_equal"),
 }
+
+# A date with its year last, or with a month's name. Its day and month could be in either order.
+_OTHER_DATE = (
+    r"^\s*(\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}|[A-Za-z]{3,9},? .*\d\d?,? .*\d{4}"
+    r"|\d{4}\.\d\d?\.\d\d?|\d{4}-\d\d-\d\d[T ]\d\d?:\d\d.* [A-Za-z/_]+)(\s|$)"
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class _TimeAmongText:
+    """A time that a column of text is compared with. Its cells need not be spelled the same way."""
+
+    nanoseconds: int
+    #: As the filter spells it; None if it was given as a datetime.
+    text: bytes | None
 
 
 class Filter:
@@ -70,15 +88,14 @@ class Filter:
 
 def _literal(leaf: Leaf, value: Any) -> Any:
     if leaf.unit in NANOSECONDS and isinstance(value, str):
-        try:
-            moment = datetime.datetime.fromisoformat(value.replace("Z", "+00:00"))
-        except ValueError:
-            raise ValueError(f"the filter's {value!r} is no time such as '2024-01-31'.") from None
-        value = {"ns": conditions.nanoseconds(moment)}
+        value = {"ns": _nanoseconds(value)}
     if leaf.unit in NANOSECONDS and isinstance(value, Mapping):
         return fractions.Fraction(value["ns"], NANOSECONDS[leaf.unit])
     if leaf.is_text and isinstance(value, str):
-        return os.fsencode(value)
+        time = times.nanoseconds_of(value)
+        return os.fsencode(value) if time is None else _TimeAmongText(time, os.fsencode(value))
+    if leaf.is_text and isinstance(value, Mapping):
+        return _TimeAmongText(value["ns"], None)
     if leaf.kind == "null":
         return 0
     if not leaf.is_text and isinstance(value, int | float):
@@ -89,6 +106,15 @@ def _literal(leaf: Leaf, value: Any) -> Any:
             return float(np.dtype(leaf.dtype).type(value))
     shown = "a time" if isinstance(value, Mapping) else repr(value)
     raise ValueError(f"the filter compares column {leaf.name!r}, of {leaf.kind}, with {shown}.")
+
+
+def _nanoseconds(text: str) -> int:
+    if (time := times.nanoseconds_of(text)) is not None:
+        return time
+    try:
+        return conditions.nanoseconds(datetime.datetime.fromisoformat(text.replace("Z", "+00:00")))
+    except ValueError:
+        raise ValueError(f"the filter's {text!r} is no time such as '2024-01-31'.") from None
 
 
 def _possible(node: Any, batch: Batch, rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -109,8 +135,51 @@ def _possible(node: Any, batch: Batch, rows: int) -> tuple[np.ndarray, np.ndarra
     present = np.ones(rows, bool) if cells.null_rows is None else ~cells.null_rows
     if value is None:
         return (~present, present) if op == "==" else (present, ~present)
-    result = _compare(cells, op, value)
+    if any(isinstance(item, _TimeAmongText) for item in (value if op == "in" else [value])):
+        result, present = _compare_times(cells, op, value, present)
+    else:
+        result = _compare(cells, op, value)
     return result & present, ~result & present
+
+
+def _compare_times(
+    cells: Cells, op: str, value: Any, present: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Compares the texts that are times as times, and others as text. Gives the present too."""
+    moments, items = times.parse(cells.values), value if op == "in" else [value]
+    wanted = [item for item in items if isinstance(item, _TimeAmongText)]
+    if op == "in":
+        result = np.logical_or.reduce([moments.signs(item.nanoseconds) == 0 for item in wanted])
+    else:
+        result = _COMPARE[op][0](moments.signs(value.nanoseconds), 0)
+    if moments.valid.all():
+        return result, present
+    ordered = op not in ("in", "==", "!=")
+    present = present & ~moments.absent if ordered else present
+    _check_other_texts(cells, present & ~moments.valid & ~moments.absent, wanted, ordered)
+    texts = [item.text if isinstance(item, _TimeAmongText) else item for item in items]
+    texts = [b"0" if text is None else text for text in texts]
+    as_text = _compare(cells, op, texts if op == "in" else texts[0])
+    return np.where(moments.valid, result, as_text), present
+
+
+def _check_other_texts(
+    cells: Cells, others: np.ndarray, wanted: Sequence[_TimeAmongText], ordered: bool
+) -> None:
+    def message(rows: np.ndarray) -> str:
+        name, text = cells.leaf.name, objects_of(cells.where(rows).values)[0]
+        return (
+            f"the filter compares column {name!r} with a time, but it holds "
+            f"{text.decode(errors='replace')!r:.80}. Give the pattern of its times, as in "
+            f"dtypes={{{name!r}: '%d/%m/%Y %H:%M'}}."
+        )
+
+    spelled = all(item.text for item in wanted)
+    if (wrong := others & times.matching(cells.values, _OTHER_DATE if spelled else "")).any():
+        raise ValueError(message(wrong))
+    # Text that starts with its year and month, as a file's name may, sorts in the order of time.
+    if ordered and (odd := others & ~times.matching(cells.values, r"^\d{4}[-/]\d\d")).any():
+        warnings.warn(f"Comparing as text: {message(odd)}", stacklevel=1)
 
 
 def _compare(cells: Cells, op: str, value: Any) -> np.ndarray:
@@ -145,7 +214,18 @@ def _may_match(node: Any, bounds: Bounds) -> bool:
     # Bounds leave out NaN and nulls, so they can rule out nothing that those would satisfy.
     if op in ("not", "!=", "unknown") or node[2] is None or not (known := bounds(node[1])):
         return True
-    (low, high), value = known, node[2]
+    (low, high), items = known, node[2] if op == "in" else [node[2]]
+    if not all(_sorts_as_text(x, low, high) for x in items if isinstance(x, _TimeAmongText)):
+        return True
+    items = [item.text if isinstance(item, _TimeAmongText) else item for item in items]
     if op in ("in", "=="):
-        return any(low <= item <= high for item in (value if op == "in" else [value]))
-    return _COMPARE[op][0](low if op in ("<", "<=") else high, value)
+        return any(low <= item <= high for item in items)
+    return _COMPARE[op][0](low if op in ("<", "<=") else high, items[0])
+
+
+def _sorts_as_text(time: _TimeAmongText, low: bytes, high: bytes) -> bool:
+    """Whether the least and greatest text say as much about times, by being spelled alike."""
+    if time.text is None:
+        return False
+    shapes = {re.sub(rb"\d", b"0", text) for text in (time.text, low, high)}
+    return len(shapes) == 1 and bool(re.fullmatch(rb"0000-00-00([T ][0:.]+Z?)?", shapes.pop()))

@@ -28,7 +28,8 @@ class Leaf:
     """The values at one path through a row's structs.
 
     `kind` is NumPy's name for a number; "string" or "binary"; "null" if no value has shown the
-    type; or "date", "time", "timestamp" or "duration" with a unit, as in "timestamp[ms]".
+    type; or "date", "time", "timestamp" or "duration" with a unit, as in "timestamp[ms]". In
+    a leaf that was asked for, a space and a `pattern` may follow.
     """
 
     path: Path
@@ -50,7 +51,16 @@ class Leaf:
 
     @property
     def unit(self) -> str:
-        return self.kind.partition("[")[2][:-1]
+        return self.kind.partition("[")[2].partition("]")[0]
+
+    @property
+    def family(self) -> str:
+        return self.kind.partition("[")[0]
+
+    @property
+    def pattern(self) -> str:
+        """How a time is spelled as text, for `strptime`; empty if it has the year first."""
+        return self.kind.partition("] ")[2]
 
     @property
     def is_text(self) -> bool:
@@ -148,8 +158,7 @@ def _common_kind(a: Leaf, b: Leaf) -> str | None:
     if a.is_text or b.is_text:
         return "binary" if a.is_text and b.is_text else None
     if a.unit or b.unit:
-        alike = a.kind.partition("[")[0] == b.kind.partition("[")[0]
-        if not alike or not {a.unit, b.unit} <= NANOSECONDS.keys():
+        if a.family != b.family or not {a.unit, b.unit} <= NANOSECONDS.keys():
             return None
         return min(a, b, key=lambda leaf: NANOSECONDS[leaf.unit]).kind
     kinds = {np.dtype(a.kind).kind, np.dtype(b.kind).kind}
