@@ -5,13 +5,18 @@ The files `a/b.jpg` and `a/b.seg.png` are the columns "jpg" and "seg.png" of the
 
 from __future__ import annotations
 
+import collections
 import copy
 import itertools
 import os
+import stat
 import tarfile
-from collections.abc import Generator, Iterator
+import warnings
+import zipfile
+from collections.abc import Collection, Generator, Iterator
 from typing import Any
 
+from tensorflow_io.python.sources import index
 from tensorflow_io.python.sources.columns.cells import batch_of, text_cells
 from tensorflow_io.python.sources.columns.leaves import Leaf
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
@@ -20,6 +25,9 @@ from tensorflow_io.python.sources.files.inputs import InputFile, Stream, open_zi
 from tensorflow_io.python.sources.files.sampled import SampledFile
 
 KEY = "__key__"
+
+# tar pads an archive to whole records, which are 10 KiB unless `tar -b` asks for up to this.
+_LARGEST_RECORD_BYTES = 2 << 20
 
 _Sample = dict[str, bytes | None]
 
@@ -42,37 +50,85 @@ class _Samples(SampledFile):
 
 
 class TarFile(_Samples):
-    """A sample's files must follow one another."""
+    """A sample's files must follow one another.
+
+    `ignore_zeros` reads on past the blocks of zeros that end an archive, as `tar -i` does.
+    """
 
     ending = bytes(2 * tarfile.BLOCKSIZE)
 
-    def __init__(self, file: InputFile, infer_rows: int | None = None) -> None:
+    def __init__(
+        self, file: InputFile, infer_rows: int | None = None, ignore_zeros: bool = False
+    ) -> None:
         super().__init__(file)
+        self._whole, self._ignore_zeros = file, ignore_zeros
+        #: By topic, the warnings that have been given.
+        self._doubts: dict[str, str] = {}
         self.sample(infer_rows)
 
     def records(self, tops: set[str] | None) -> Generator[tuple[Any, int], None, None]:
-        sample: _Sample = {}
-        size = 0
-        for key, column, data, _ in self._members(tops):
-            if sample and sample[KEY] != key:
-                yield sample, size
-                sample, size = {}, 0
-            if column in sample:
-                raise ValueError(f"the sample {os.fsdecode(key)!r} has two {column!r} files.")
-            sample |= {KEY: key, column: data}
-            size += len(data or b"")
-        if sample:
-            yield sample, size
+        for sample, _ in self._samples(tops):
+            yield sample, sum(len(data or b"") for name, data in sample.items() if name != KEY)
 
     def starts(self) -> Iterator[int]:
-        samples = itertools.groupby(self._members(set()), lambda member: member[0])
-        return (next(members)[3] for _, members in samples)
+        yield from (start for _, start in self._samples(set()))
+        index.save(self._doubts_key, self._doubts)
+
+    def indexed(self) -> TableFile:
+        indexed = super().indexed()
+        # A piece cannot see that its samples recur in another, so the whole is checked once.
+        if (doubts := index.load(self._doubts_key)) is not None:
+            for topic, message in doubts.items():
+                self._warn(topic, message)
+        elif self._doubts_key and self.file.plain:
+            collections.deque(self._samples(set()), 0)
+        return indexed
+
+    @property
+    def _doubts_key(self) -> Any:
+        return self.index_key and [self.index_key, "doubts"]
+
+    def _warn(self, topic: str, message: str) -> None:
+        self._doubts[topic] = message
+        warnings.warn(f"{self._whole.name}: {message}", stacklevel=1)
+
+    def _samples(self, tops: set[str] | None) -> Iterator[tuple[_Sample, int]]:
+        """Each sample and its first byte."""
+        # To keep this small, it maps the hash of each key to a number for its set of columns.
+        seen: dict[int, int] = {}
+        layouts: dict[frozenset[str], int] = {}
+        repeats = False
+        for key, members in itertools.groupby(self._members(tops), lambda member: member[0]):
+            sample: _Sample = {KEY: key}
+            first = None
+            for _, column, data, start in members:
+                if column in sample:
+                    raise ValueError(f"the sample {os.fsdecode(key)!r} has two {column!r} files.")
+                sample[column], first = data, start if first is None else first
+            layout = layouts.setdefault(frozenset(sample), len(layouts))
+            if seen.get(hash(key), layout) != layout:
+                raise ValueError(
+                    f"the files of the sample {os.fsdecode(key)!r} do not follow one another. "
+                    "Unpack the archive and make it again with `tar --sort=name`, or as a zip."
+                )
+            if hash(key) in seen and not repeats:
+                repeats = True
+                self._warn(
+                    "repeats",
+                    f"the sample {os.fsdecode(key)!r} comes twice, and both are read. If the later "
+                    "replaces the earlier, unpack the archive and make it again.",
+                )
+            seen[hash(key)] = layout
+            yield sample, first or 0
 
     def _members(self, tops: set[str] | None) -> Iterator[tuple[bytes, str, Any, int]]:
         """Each file's sample, column, contents and first byte."""
         with self.file.stream() as stream:
+            base = stream.tell()
             try:
-                with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictInfo) as archive:
+                with tarfile.open(
+                    fileobj=stream, mode="r|", tarinfo=_StrictInfo, ignore_zeros=self._ignore_zeros
+                ) as archive:
                     while info := archive.next():
                         archive.members.clear()  # type: ignore[attr-defined]
                         if info.isdir() or not (parts := _split(info.name)):
@@ -86,10 +142,31 @@ class TarFile(_Samples):
                         if tops is None or parts[1] in tops:
                             data = Stream(archive.extractfile(info)).exactly(info.size)
                         yield os.fsencode(parts[0]), parts[1], data, info.offset
+                    self._check_end(archive.fileobj, base + archive.offset)
             except tarfile.TarError as error:
                 raise EOFError(f"it is not a whole tar archive: {CUT_SHORT}") from error
-            while stream.read(1 << 20):  # At its end, a compressed stream verifies its checksum.
-                pass
+
+    def _check_end(self, rest: Any, end: int) -> None:
+        """tarfile stops at a block of zeros, here at byte `end`, whatever comes after it."""
+        length, stray = tarfile.BLOCKSIZE, False
+        # Reading to its end also makes a compressed stream verify its checksum.
+        while data := rest.read(1 << 20):
+            length, stray = length + len(data), stray or bool(data.strip(b"\0"))
+            if b"u" in data[257 :: tarfile.BLOCKSIZE] and b"ustar" in data:
+                raise ValueError(
+                    f"more files follow the zeros at byte {end}. If it is several archives in "
+                    "one, pass ignore_zeros=True. Otherwise it is damaged: copy it again."
+                )
+        length -= len(self.ending) * (self.file is not self._whole)
+        if length > _LARGEST_RECORD_BYTES + len(self.ending):
+            raise EOFError(f"its files end at byte {end}, {length} bytes early: {CUT_SHORT}")
+        if stray or length > len(self.ending) + -(end + len(self.ending)) % tarfile.RECORDSIZE:
+            self._warn(
+                "end",
+                f"its files end at byte {end}, but {length} bytes follow, which is not how tar "
+                "pads by default. If a download or copy stopped half-way, samples are missing: "
+                "get it again. If the archive is whole, pass ignore_zeros=True.",
+            )
 
 
 class _StrictInfo(tarfile.TarInfo):
@@ -102,7 +179,25 @@ class _StrictInfo(tarfile.TarInfo):
         except tarfile.HeaderError as error:
             if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]
                 raise
+            if archive.ignore_zeros and isinstance(error, tarfile.EmptyHeaderError):  # type: ignore[attr-defined]
+                raise
             raise tarfile.ReadError(str(error)) from error
+
+
+def check_zip(file: InputFile, archive: zipfile.ZipFile, used: Collection[str | None]) -> None:
+    """Refuses what zipfile would misread in silence. `used` names the members to be read."""
+    members = archive.infolist()
+    if file.head.startswith(b"PK\3\4") and all(info.header_offset for info in members):
+        raise ValueError(
+            "its directory leaves out its first file, so it is probably several archives in one. "
+            "Read them one by one, or mend it with `zip -FF`."
+        )
+    counts = collections.Counter(info.filename for info in members)
+    for info in (info for info in members if info.filename in used):
+        if counts[info.filename] > 1:
+            raise ValueError(f"it holds {info.filename!r} twice. Unpack it and make it again.")
+        if stat.S_ISLNK(info.external_attr >> 16):
+            raise ValueError(f"{info.filename!r} is a link. Make the archive without `zip -y`.")
 
 
 class ZipFile(_Samples):
@@ -119,6 +214,7 @@ class ZipFile(_Samples):
                     if sample.setdefault(parts[1], info.filename) is not info.filename:
                         raise ValueError(f"the sample {parts[0]!r} has two {parts[1]!r} files.")
                     total += info.file_size
+            check_zip(file, archive, {x for each in self._samples.values() for x in each.values()})
         names = dict.fromkeys(name for sample in self._samples.values() for name in sample)
         self.leaves = [Leaf((KEY,), "string"), *(Leaf((name,), "binary") for name in names)]
         self.rows = len(self._samples)
