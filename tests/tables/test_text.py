@@ -81,12 +81,6 @@ def test_csv_reads_like_the_clean_file(save, name):
             {"pad_rows": True},
             {"a": [1, 2, 3], "b": [2.5, 0.5, None]},
         ),
-        (
-            "a\nЮжлшдя\n".encode("cp1251"),
-            "line 2 .*encoding=",
-            {"encoding": "cp1251"},
-            {"a": ["Южлшдя"]},
-        ),
     ],
 )
 def test_ambiguous_csv_names_the_option_that_settles_it(save, content, message, options, expected):

@@ -15,7 +15,7 @@ from tensorflow_io.python.sources import locations, registry
 from tensorflow_io.python.sources.base import BLOCK_BYTES, Strings
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.files.inputs import InputFile
-from tensorflow_io.python.sources.files.text import Text
+from tensorflow_io.python.sources.files.text import Text, warn
 from tensorflow_io.python.sources.media.containers import check_size
 
 _TAIL_BYTES = 1 << 16
@@ -37,6 +37,7 @@ def _read(location: bytes, memory: bytes, offset: int, length: int) -> list[Stri
     with blaming(file.name):
         text = Text(file, None)
         head = text.start()
+        warn(file.name, text.doubts)
         end = b"\r" if "\r" in head.rstrip("\r") and "\n" not in head else b"\n"
         with text.stream(min(start, file.size) if text.seekable else start) as stream:
             return [_lines(stream, offset, length, end)]

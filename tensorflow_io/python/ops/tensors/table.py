@@ -55,7 +55,11 @@ class FileTableIOTensor(ContainerIOTensor):
         if self._keywords.get("nulls") == "drop":
             raise ValueError("isnull does not go with nulls='drop', which has left those rows out.")
         table = self._alone(self._key(column), nulls="mask")
-        return self._column_class(table.rows, operator.itemgetter(1))
+        return self._column_class(table.rows, self._nulls_of)
+
+    @staticmethod
+    def _nulls_of(parts: list[Any]) -> Any:
+        return parts[1]
 
     def _column(self, name: str) -> ColumnIOTensor:
         # Dropped rows and masks depend on the other columns.
@@ -73,6 +77,15 @@ class FileTableIOTensor(ContainerIOTensor):
     def _resolve(self, key: Any) -> Any:
         leaves = getattr(self._whole.source, "columns", ())
         return next((".".join(path) for path, leaf in leaves if leaf.alias == key != ""), key)
+
+
+class CsvIOTensor(FileTableIOTensor):
+    @staticmethod
+    def _nulls_of(parts: list[Any]) -> Any:
+        """In text, NaN is also how programs spell a missing number."""
+        values, nulls = parts
+        is_number = tf.is_tensor(values) and values.dtype.is_floating
+        return nulls | tf.math.is_nan(values) if is_number else nulls
 
 
 class ParquetIOTensor(FileTableIOTensor):

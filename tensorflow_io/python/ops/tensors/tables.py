@@ -17,6 +17,7 @@ from tensorflow_io.python.ops.tensors.hdf5 import Hdf5IOTensor
 from tensorflow_io.python.ops.tensors.lmdb import LmdbIOTensor
 from tensorflow_io.python.ops.tensors.table import (
     ArrowIOTensor,
+    CsvIOTensor,
     FileTableIOTensor,
     ParquetIOTensor,
 )
@@ -43,7 +44,7 @@ class TableTensors:
     @classmethod
     def from_csv(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
         """A table. Unless `header=False`, the first row below any title names its columns."""
-        return FileTableIOTensor(filename, "csv", {"header": True, **kwargs})
+        return CsvIOTensor(filename, "csv", {"header": True, **kwargs})
 
     @classmethod
     def from_json(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:

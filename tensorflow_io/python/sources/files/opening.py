@@ -7,13 +7,15 @@ import contextlib
 import json
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.files import detection, listing
 from tensorflow_io.python.sources.files.format import TableFile
-from tensorflow_io.python.sources.files.inputs import InputFile
+from tensorflow_io.python.sources.files.inputs import InputFile, open_zip
+from tensorflow_io.python.sources.files.text import OtherEncoding
+from tensorflow_io.python.sources.formats.archives import check_zip
 from tensorflow_io.python.storage.workers import map_ahead
 
 T = TypeVar("T")
@@ -81,8 +83,16 @@ def unpack(files: Sequence[InputFile], format: str | None, bad: BadFiles) -> lis
     """Puts the tables inside zip archives in their archives' places."""
     if format == "zip" or not any(file.suffix == ".zip" for file in files):
         return list(files)
-    inside = bad.each(lambda file: file.suffix == ".zip" and listing.tables_in(file), files)
+    inside = bad.each(_tables_in, files)
     return [each for file in files if file in inside for each in inside[file] or [file]]
+
+
+def _tables_in(file: InputFile) -> list[InputFile]:
+    tables = listing.tables_in(file) if file.suffix == ".zip" else []
+    if tables:
+        with open_zip(file.ranges()) as archive:
+            check_zip(file, archive, {table.member for table in tables})
+    return tables
 
 
 def open_files(
@@ -109,7 +119,19 @@ def open_files(
     if unknown := [name for name in options if name not in known]:
         raise TypeError(f"The format {format} has no option {unknown[0]}=. It has {known}.")
     opened = bad.each(lambda file: _open(file, format, options), files)
+    _warn_of_doubts(opened.values())
     return format, [opened[file] for file in files if file in opened]
+
+
+def _warn_of_doubts(files: Iterable[TableFile]) -> None:
+    """Gives one warning for each topic, however many of the text files share it."""
+    topics: dict[str, list[tuple[str, str]]] = {}
+    for each in files:
+        for topic, message in [*each.text.doubts.items()] if hasattr(each, "text") else ():
+            topics.setdefault(topic, []).append((each.file.name, message))
+    for (name, message), *others in topics.values():
+        more = f" So it is with {len(others)} more files, such as {others[0][0]}." if others else ""
+        warnings.warn(f"{name}: {message}{more}", stacklevel=1)
 
 
 def _open(file: InputFile, format: str, options: Mapping[str, Any]) -> TableFile:
@@ -119,7 +141,13 @@ def _open(file: InputFile, format: str, options: Mapping[str, Any]) -> TableFile
             _kept.move_to_end(key)
             return _kept[key]
     detection.check(file, format)
-    opened = detection.reader_of(format)(file, **options)
+    reader = detection.reader_of(format)
+    try:
+        opened = reader(file, **options)
+    except OtherEncoding as other:
+        # Characters of several bytes may look like punctuation, so the file is cut anew.
+        opened = reader(file, **{**options, "encoding": other.encoding})
+        opened.text.doubts |= other.doubt
     if file.version and (opened.untyped or file.plain):
         with _lock:
             _kept[key] = opened

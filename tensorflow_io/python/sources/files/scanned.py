@@ -19,7 +19,7 @@ from tensorflow_io.python.sources.columns.leaves import Leaf, Path, unify
 from tensorflow_io.python.sources.files import scratch
 from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile
 from tensorflow_io.python.sources.files.inputs import InputFile
-from tensorflow_io.python.sources.files.text import Text
+from tensorflow_io.python.sources.files.text import Text, warn
 from tensorflow_io.python.storage.workers import map_ahead
 
 _THREADS = min(8, os.cpu_count() or 1)
@@ -56,13 +56,17 @@ class ScannedFile(TableFile):
     def parse(self, data: bytes, wanted: Sequence[Leaf] | None) -> Rows:
         """Every leaf of some UTF-8 records. Those `wanted` as text must come as text."""
 
+    def examine(self, offset: int, data: bytes) -> None:
+        """Notes in `text.doubts` what a chunk leaves open. Chunks come in the file's order."""
+        self.text.check_encoding(offset, data)
+
     def scan(self, offset: int, infer_rows: int | None, known: Sequence[Leaf] = ()) -> None:
         """Reads the records that start at `offset`: all, or at least `infer_rows`."""
         if infer_rows is not None and (not isinstance(infer_rows, int) or infer_rows < 1):
             raise ValueError(f"infer_rows= is a number of rows or None, not {infer_rows!r}.")
         self._offset, self._sampled = offset, infer_rows is not None
         self._chunks: list[_Chunk] = []
-        self._saved = not self._sampled and self._restore(index.load(self.index_key))
+        self._saved = not self._sampled and self._restore()
         if self._saved:
             return
         self.rows, self.leaves = 0, known
@@ -84,7 +88,18 @@ class ScannedFile(TableFile):
         }
 
     def _scanned(self, threads: int) -> Generator[_Chunk, None, None]:
-        yield from map_ahead(self._scan, self.text.chunks(self._offset, self.cut), threads + 1)
+        yield from map_ahead(self._scan, self._examined(), threads + 1)
+
+    def _examined(self) -> Iterator[tuple[int, bytes]]:
+        for offset, data in self.text.chunks(self._offset, self.cut):
+            self.examine(offset, data)
+            yield offset, data
+
+    def _examine_late(self, offset: int, data: bytes) -> None:
+        """With `infer_rows`, most chunks are first seen after the file's warnings were given."""
+        known = set(self.text.doubts)
+        self.examine(offset, data)
+        warn(self.file.name, {k: v for k, v in [*self.text.doubts.items()] if k not in known})
 
     def indexed(self) -> TableFile:
         """Also saves what the scan found, so that other processes need not repeat it."""
@@ -92,19 +107,37 @@ class ScannedFile(TableFile):
             if not self._saved and not self._sampled:
                 leaves = [dataclasses.astuple(leaf) for leaf in self._found]
                 spans = [chunk.span for chunk in self._chunks]
-                index.save(self.index_key, [spans, leaves, [*self._value_bytes.items()]])
+                sizes = [*self._value_bytes.items()]
+                index.save(self._key_with_doubts, [spans, leaves, sizes, self.text.doubts])
                 self._saved = True
             return self
         indexed = copy.copy(self)
-        indexed._adopt(
-            index.cached(self.index_key, lambda: [each.span for each in self._scanned(_THREADS)])
-        )
+        indexed._adopt(index.cached(self.index_key, self._spans))
         return indexed
 
-    def _restore(self, saved: Any) -> bool:
-        if saved is None:
+    def _spans(self) -> list[tuple[int, int, int]]:
+        return [each.span for each in map_ahead(self._scan, self._examined_late(), _THREADS + 1)]
+
+    def _examined_late(self) -> Iterator[tuple[int, bytes]]:
+        for offset, data in self.text.chunks(self._offset, self.cut):
+            self._examine_late(offset, data)
+            yield offset, data
+
+    @property
+    def _key_with_doubts(self) -> Any:
+        return self.index_key and [self.index_key, "with doubts"]
+
+    def _restore(self) -> bool:
+        if saved := index.load(self._key_with_doubts):
+            spans, leaves, sizes, doubts = saved
+            self.text.doubts |= doubts
+        elif saved := index.load(self.index_key):
+            # An entry of the older kind has no doubts, so the text is looked over but not parsed.
+            spans, leaves, sizes = saved
+            for _ in self._examined():
+                pass
+        else:
             return False
-        spans, leaves, sizes = saved
         self._adopt(spans)
         self.leaves = [Leaf(tuple(x[0]), x[1], tuple(x[2]), *x[3:]) for x in leaves]
         self._value_bytes = {tuple(path): size for path, size in sizes}
@@ -147,8 +180,7 @@ class ScannedFile(TableFile):
 
     def _parsed(self, piece: Piece, leaves: Sequence[Leaf]) -> Iterator[Rows]:
         if self.rows is None:
-            chunks = self.text.chunks(self._offset, self.cut)
-            yield from map_ahead(lambda item: self._parse(*item, leaves), chunks, 2)
+            yield from map_ahead(lambda item: self._parse(*item, leaves), self._examined_late(), 2)
             return
         with contextlib.ExitStack() as stack:
             stream, position = None, 0
@@ -163,7 +195,10 @@ class ScannedFile(TableFile):
                     )
                 stream.skip(chunk.offset - position)
                 position = chunk.offset + chunk.length
-                yield self._parse(chunk.offset, stream.exactly(chunk.length), leaves)
+                data = stream.exactly(chunk.length)
+                if self._sampled:
+                    self._examine_late(chunk.offset, data)
+                yield self._parse(chunk.offset, data, leaves)
 
 
 def _recall(chunk: _Chunk, leaves: Sequence[Leaf]) -> dict[Path, Any] | None:
@@ -172,7 +207,7 @@ def _recall(chunk: _Chunk, leaves: Sequence[Leaf]) -> dict[Path, Any] | None:
     for leaf in leaves:
         for path in (leaf.path[: n + 1] for n in range(len(leaf.path))):
             if found := chunk.leaves.get(path):
-                same = found.is_text == leaf.is_text and not found.problem
+                same = found.is_text == leaf.is_text and not found.problem and not leaf.unit
                 batch[path] = scratch.get(chunk.kept.get(path)) if same else None
                 if batch[path] is None:
                     return None

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import itertools
 import re
-from collections.abc import Callable, Generator, Iterator
+import warnings
+from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any
 
 from tensorflow_io.python.sources.base import BLOCK_BYTES
+from tensorflow_io.python.sources.files import encodings
 from tensorflow_io.python.sources.files.inputs import InputFile, Stream
 
 MAX_TEXT_ROW_BYTES = 64 << 20
@@ -22,8 +25,11 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_CONTROL = re.compile("[\0-\x08\x0e-\x19]")
-_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+# Hive puts the character 1 between cells.
+_CONTROL = re.compile("[\0\x02-\x08\x0e-\x19]")
+_FOREIGN_LINE = re.compile(rb"(?<![^\r\n])[^\r\n\x80-\xff]*[\x80-\xff][^\r\n]*[\r\n]?")
+_SAMPLED_LINES = 1000
+_CHANCE_BYTES = 64
 _WAY_OUT = "If it is text, name its encoding with encoding=."
 
 
@@ -33,6 +39,30 @@ class BadLine(ValueError):
     def __init__(self, data: bytes, offset: int, message: str) -> None:
         super().__init__(message)
         self.lines_before = count_lines(data[:offset])
+
+
+class OtherEncoding(ValueError):
+    """The file has to be opened again, with `encoding`."""
+
+    def __init__(self, line: int, encoding: str) -> None:
+        super().__init__(
+            f"line {line} is not UTF-8, and looks like {encoding}. Pass encoding={encoding!r}, or "
+            "the right one."
+        )
+        self.encoding = encoding
+        self.doubt = _guessed(f"line {line} is not UTF-8", encoding)
+
+
+def _guessed(reason: str, encoding: str) -> dict[str, str]:
+    return {
+        encoding: f"{reason}, so the file is read as {encoding}, which is a guess. Pass "
+        f"encoding={encoding!r} to confirm it, or name the right encoding."
+    }
+
+
+def warn(name: str, doubts: Mapping[str, str]) -> None:
+    for message in doubts.values():
+        warnings.warn(f"{name}: {message}", stacklevel=1)
 
 
 def count_lines(data: bytes) -> int:
@@ -48,13 +78,28 @@ class Text:
 
     def __init__(self, file: InputFile, encoding: str | None) -> None:
         self._file, self._given = file, encoding is not None
+        #: By topic, a warning about the first line that could be read in another way.
+        self.doubts: dict[str, str] = {}
         try:
-            name = codecs.lookup(encoding).name if encoding else _guess(file.head)
+            name = codecs.lookup(encoding).name if encoding else self._unicode_form(file.head)
         except LookupError:
             raise ValueError(f"there is no encoding {encoding!r}.") from None
         self._recode = None if name in ("utf-8", "utf-8-sig") else name
         #: Whether a stream can start at any offset without reading what comes before.
         self.seekable = file.plain and not self._recode
+
+    def _unicode_form(self, head: bytes) -> str:
+        for bom, name in _BOMS:
+            if head.startswith(bom):
+                return name
+        # Zero bytes are valid UTF-8, but so many of them are not text in it.
+        if head.count(0) <= len(head) // 8:
+            return "utf-8"
+        if not (found := encodings.likeliest(head, encodings.UTF_16)):
+            return "utf-8"
+        name = codecs.lookup(found).name
+        self.doubts |= _guessed("line 1 has zero bytes and no byte order mark", name)
+        return name
 
     def start(self) -> str:
         """The first characters. Raises ValueError if the file is not text."""
@@ -100,48 +145,55 @@ class Text:
         try:
             yield
         except BadLine as error:
-            line = 1 + error.lines_before
-            with self.stream() as stream:
-                while offset and (data := stream.read(min(offset, BLOCK_BYTES))):
-                    line, offset = line + count_lines(data), offset - len(data)
-            raise ValueError(f"line {line} {error}") from None
+            raise ValueError(f"line {self._line(offset, error)} {error}") from None
+
+    def _line(self, offset: int, fault: BadLine) -> int:
+        line = 1 + fault.lines_before
+        with self.stream() as stream:
+            while offset and (data := stream.read(min(offset, BLOCK_BYTES))):
+                line, offset = line + count_lines(data), offset - len(data)
+        return line
+
+    def doubt(self, topic: str, offset: int, fault: BadLine | None) -> None:
+        """Notes a line of the chunk at `offset`, unless an earlier one raised the same doubt."""
+        if fault and topic not in self.doubts:
+            self.doubts[topic] = f"line {self._line(offset, fault)} {fault}"
+
+    def check_encoding(self, offset: int, data: bytes) -> None:
+        """The first chunk that is not UTF-8 decides what all such chunks are."""
+        if data.isascii() or encodings.WESTERN in self.doubts:
+            return
+        try:
+            data.decode()
+            return
+        except UnicodeDecodeError as error:
+            start = error.start
+        line, found = self._line(offset, BadLine(data, start, "")), None
+        # After a stretch of UTF-8, this is damage or a mixture, which no encoding reads. Only the
+        # last few bytes could have been valid by chance.
+        earlier = max(last_line_end(data[:start], False), start - _CHANCE_BYTES)
+        if not self._given and data[:earlier].isascii():
+            lines = itertools.islice(_FOREIGN_LINE.finditer(data), _SAMPLED_LINES)
+            found = encodings.likeliest(b"".join(x[0] for x in lines), encodings.CODE_PAGES)
+        if found is None:
+            raise ValueError(f"line {line} is not UTF-8. Mend it, or name the right encoding=.")
+        if found != encodings.WESTERN:
+            raise OtherEncoding(line, found)
+        self.doubts |= _guessed(f"line {line} is not UTF-8", found)
 
     def utf8(self, data: bytes) -> bytes:
+        """A chunk that has passed `check_encoding`, in UTF-8."""
         if not self._given and (nul := data.find(b"\0")) >= 0:
             raise BadLine(data, nul, f"holds a zero byte, so the file seems damaged. {_WAY_OUT}")
         if data.isascii():
             return data
-        try:
+        with contextlib.suppress(UnicodeDecodeError):
             data.decode()
+            return data
+        try:
+            return data.decode(encodings.WESTERN).encode()
         except UnicodeDecodeError as error:
-            if self._given or not _is_western(data):
-                raise BadLine(
-                    data,
-                    error.start,
-                    "is not UTF-8, and the text does not look like Windows-1252. Name its "
-                    "encoding with encoding=, such as 'cp1251' or 'shift_jis'.",
-                ) from None
-            return data.decode("cp1252").encode()
-        return data
-
-
-def _guess(head: bytes) -> str:
-    for bom, name in _BOMS:
-        if head.startswith(bom):
-            return name
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) // 8 >= 4 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
-
-
-def _is_western(data: bytes) -> bool:
-    """Accented letters come in ones and twos. Other scripts, and damaged UTF-8, come in runs."""
-    runs = _NOT_ASCII.findall(data)
-    if re.search(rb"[\x81\x8d\x8f\x90\x9d]", data):
-        return False
-    foreign = [run for run in runs if len(run) > 2 or "\ufffd" not in run.decode(errors="replace")]
-    return 2 * sum(map(len, foreign)) < sum(map(len, runs))
+            raise BadLine(data, error.start, f"is neither UTF-8 nor cp1252. {_WAY_OUT}") from None
 
 
 class _Recoder:

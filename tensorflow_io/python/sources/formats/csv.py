@@ -12,11 +12,13 @@ from typing import Any
 from tensorflow_io.python.sources.columns.cells import Cells, batch_of
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.columns.leaves import Leaf
+from tensorflow_io.python.sources.files import detection
 from tensorflow_io.python.sources.files.format import Rows
 from tensorflow_io.python.sources.files.inputs import InputFile
 from tensorflow_io.python.sources.files.scanned import ScannedFile, borrowed
 from tensorflow_io.python.sources.files.text import BadLine, last_line_end
-from tensorflow_io.python.sources.formats import csv_dialect
+from tensorflow_io.python.sources.formats import csv_dialect, csv_doubts
+from tensorflow_io.python.sources.formats.csv_quoting import Quoting
 from tensorflow_io.python.sources.formats.csv_types import NULL_WORDS, Typing, plain_cells
 
 _SAMPLE_BYTES = 64 << 10
@@ -37,6 +39,8 @@ class CsvFile(ScannedFile):
         pad_rows: bool = False,
         encoding: str | None = None,
         infer_rows: int | None = None,
+        quoting: str | int | None = None,
+        escape: str | None = None,
     ) -> None:
         super().__init__(file, encoding)
         if decimal not in (None, ".", ","):
@@ -46,22 +50,31 @@ class CsvFile(ScannedFile):
         with contextlib.closing(self.text.chunks(0, last_line_end)) as chunks:
             data = next(chunks, (0, b""))[1]
         start = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
+        self.text.check_encoding(0, data)
+        marks, named_csv = Quoting.of_options(quoting, escape), detection.by_suffix(file.suffix)
         with self.text.locating(0):
-            layout = csv_dialect.sniff(data, start, delimiter, header, skip_rows)
+            layout = csv_dialect.sniff(
+                data, start, delimiter, marks, header, skip_rows, named_csv == "csv"
+            )
             self._dialect, self._pad = layout.dialect, pad_rows
             # Judged with the rows that follow, since a header alone says little of its encoding.
             recode = self.text.utf8(data) is not data
+        self.text.doubt("header", 0, layout.doubt)
         titles = [title.decode("cp1252" if recode else "utf-8") for title in layout.header]
         if names is not None and len(names) != len(titles):
             raise ValueError(f"names= has {len(names)} names, but rows have {len(titles)} cells.")
         self._names = csv_dialect.column_names(names or titles)
         named = len(titles) if names or header is False else _last_filled(layout.header)
         self._least_cells = named
+        # With one column every line could be a row, so only the suffix tells CSV from plain text.
+        self._quotes_expected = layout.quoted or (len(titles) == 1 and file.suffix == ".csv")
 
         own = (null_values,) if isinstance(null_values, str) else tuple(null_values or ())
         self._typing = Typing(decimal, decimal is not None, (*NULL_WORDS, *own), own)
         self._floats: set[str] = set()
         self._texts: set[str] = set()
+        #: The positions of the columns in which a word for a null is text.
+        self._wordy: set[int] = set() if "\\N" in own else set(range(len(titles)))
         self._learn(data[layout.offset : layout.offset + _SAMPLE_BYTES])
         self.scan(layout.offset, infer_rows, [Leaf((name,), "null") for name in self._names])
         # A delimiter at the end of each line makes a column with no name and no values.
@@ -82,8 +95,10 @@ class CsvFile(ScannedFile):
                 # Semicolons are what spreadsheets use where the comma marks decimals.
                 mark = "," if re.search(rb"\d,\d", data) else None
             self._typing = dataclasses.replace(self._typing, decimal=mark)
-        for name, array in arrays.items():
+        for index, (name, array) in enumerate(arrays.items()):
             leaf = self._typing.infer(name, array).leaf
+            if leaf.kind not in ("string", "null"):
+                self._wordy.discard(index)
             if leaf.kind == "string" and not leaf.note:
                 self._texts.add(name)
             elif leaf.kind == "float64":
@@ -92,16 +107,28 @@ class CsvFile(ScannedFile):
     def cut(self, data: bytes, final: bool) -> int:
         return self._dialect.cut(data, final)
 
+    def examine(self, offset: int, data: bytes) -> None:
+        super().examine(offset, data)
+        text, dialect, width = self.text, self._dialect, len(self._names)
+        if "quoting" not in text.doubts:
+            doubt = csv_doubts.about_quotes(dialect, data, width, self._quotes_expected)
+            text.doubt("quoting", offset, doubt)
+        if "escape" not in text.doubts:
+            text.doubt("escape", offset, csv_doubts.about_escapes(dialect, data, self._wordy))
+
     def parse(self, data: bytes, wanted: Sequence[Leaf] | None) -> Rows:
         targets = None if wanted is None else {leaf.name: leaf for leaf in wanted}
         texts = self._texts if targets is None else {n for n, x in targets.items() if x.is_text}
-        arrays = self._split(data.rstrip(b"\x1a"), self._floats - texts)
+        times = {name for name, leaf in (targets or {}).items() if leaf.unit}
+        arrays = self._split(data.rstrip(b"\x1a"), self._floats - texts - times)
         columns: list[Cells] = []
         for name, array in arrays.items():
             if targets is not None and name not in targets:
                 continue
             if name in texts:
                 columns.append(self._typing.text(name, array))
+            elif name in times:
+                columns.append(self._typing.time(name, array))
             elif str(array.type) == "double":
                 columns.append(plain_cells(name, array))
             else:
@@ -113,18 +140,18 @@ class CsvFile(ScannedFile):
 
     def _split(self, data: bytes, floats: set[str]) -> dict[str, Any]:
         """Each column as an array of strings; those in `floats` as numbers, if they all are."""
-        pa = pyarrow()
-        if data and not self._dialect.spaced:
+        pa, dialect = pyarrow(), self._dialect
+        if data and not dialect.spaced and not dialect.needs_unescaping(data):
             for attempt in (floats, set()) if floats else (floats,):
                 with contextlib.suppress(pa.ArrowInvalid):
                     arrays = self._split_tidy(data, attempt)
                     full = any(not arrays[name].null_count for name in attempt)
                     if full or not self._dialect.has_blank_rows(data):
                         return arrays
-        rows, width = [], len(self._names)
+        rows, width, blank = [], len(self._names), dialect.delimiter + b" \t\r\n\v\f"
         for record in self._dialect.records(data):
             cells = record.cells
-            if not record.filled and b'"' not in data[record.start : record.end]:
+            if not record.filled and not data[record.start : record.end].strip(blank):
                 continue
             short = len(cells) < self._least_cells and not self._pad
             if short or _last_filled(cells) > width:
@@ -133,7 +160,8 @@ class CsvFile(ScannedFile):
                     data,
                     record.start,
                     f"has {len(cells)} cells, not {width}. If the file is whole and delimiter="
-                    f"{self._dialect.delimiter.decode()!r} is right, {way}.",
+                    f"{self._dialect.delimiter.decode()!r} is right, {way}. If quotes in it are "
+                    "plain text, pass quoting='none'; if backslashes are escapes, escape='\\\\'.",
                 )
             rows.append(cells[:width] + [b""] * (width - len(cells)))
         return {
@@ -142,11 +170,13 @@ class CsvFile(ScannedFile):
         }
 
     def _split_tidy(self, data: bytes, floats: set[str]) -> dict[str, Any]:
-        pa, csv = pyarrow(), pyarrow("csv")
+        pa, csv, dialect = pyarrow(), pyarrow("csv"), self._dialect
         table = csv.read_csv(
             borrowed(data),
             csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=self._names),
-            csv.ParseOptions(delimiter=self._dialect.delimiter.decode()),
+            csv.ParseOptions(
+                delimiter=dialect.delimiter.decode(), quote_char=dialect.quote.decode() or False
+            ),
             csv.ConvertOptions(
                 check_utf8=False,
                 column_types={n: pa.float64() if n in floats else pa.string() for n in self._names},
@@ -154,10 +184,15 @@ class CsvFile(ScannedFile):
                 decimal_point=self._typing.decimal or ".",
             ),
         )
-        return {
+        arrays = {
             name: column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
             for name, column in zip(self._names, table.columns, strict=True)
         }
+        if dialect.null_mark and dialect.null_mark in data:
+            whole = f"^{re.escape(dialect.null_mark.decode())}$"
+            for name in arrays.keys() - floats:
+                arrays[name] = pyarrow("compute").replace_substring_regex(arrays[name], whole, "")
+        return arrays
 
 
 def _last_filled(cells: Sequence[bytes]) -> int:

@@ -4,103 +4,21 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
-
-import numpy as np
+from collections.abc import Sequence
 
 from tensorflow_io.python.sources.columns.from_arrow import distinct_names
-from tensorflow_io.python.sources.files.text import BadLine, last_line_end
+from tensorflow_io.python.sources.files.text import BadLine
+from tensorflow_io.python.sources.formats.csv_quoting import Dialect, Quoting, Record
 from tensorflow_io.python.sources.formats.csv_types import NULL_WORDS
 
 # In a tie the earlier wins: commas are common inside the cells of the others.
-_DELIMITERS = (b"\t", b";", b",", b"|")
+_DELIMITERS = (b"\t", b";", b",", b"|", b"\x01")
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(rb"\s*[-+]?(\d[\d.,]*|\.\d+)([eE][-+]?\d+)?\s*")
-_QUOTE, _CR, _LF = b'"\r\n'
-
-
-@dataclasses.dataclass(frozen=True)
-class Record:
-    cells: list[bytes]
-    start: int
-    end: int
-
-    @property
-    def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
-
-
-@dataclasses.dataclass(frozen=True)
-class Dialect:
-    """A quote opens a cell only at its start, and is doubled inside, as Arrow has it."""
-
-    delimiter: bytes
-    #: Whether a space follows each delimiter.
-    spaced: bool = False
-
-    @functools.cached_property
-    def _cell(self) -> re.Pattern[bytes]:
-        mark, space = re.escape(self.delimiter), b" *" * self.spaced
-        quoted = rb'(?:"([^"]*(?:""[^"]*)*)(?:"|\Z))?'
-        return re.compile(rb"%b%b([^%b\r\n]*)(?:(%b)|\r\n|[\r\n]|\Z)" % (space, quoted, mark, mark))
-
-    def records(self, data: bytes, start: int = 0) -> Iterator[Record]:
-        """The slow way to split rows, for a file's first ones and for untidy ones."""
-        cells: list[bytes] = []
-        for cell in self._cell.finditer(data, start):
-            cells.append(cell[2] if cell[1] is None else cell[1].replace(b'""', b'"') + cell[2])
-            if cell[3] is None and cell.end() > start:
-                yield Record(cells, start, cell.end())
-                cells, start = [], cell.end()
-
-    def cut(self, data: bytes, final: bool) -> int:
-        """See `text.Cutter`."""
-        if b'"' not in data:
-            return last_line_end(data, final)
-        quotes = self._paired_quotes(data)
-        if final and len(quotes) % 2:
-            message = "opens a quote that is never closed. Close it, or copy the file again."
-            raise BadLine(data, int(quotes[-1]), message)
-        if final:
-            return len(data)
-        newline, end = b"\n" if b"\n" in data else b"\r", len(data)
-        while (end := data.rfind(newline, 0, end)) >= 0:
-            before = int(np.searchsorted(quotes, end))
-            if before % 2 == 0:
-                break
-            end = int(quotes[before - 1])
-        return end + 1
-
-    def _paired_quotes(self, data: bytes) -> np.ndarray:
-        """Where quoting turns on and off. A stray quote, as in `5" disk`, does neither."""
-        codes = np.frombuffer(data, np.uint8)
-        quotes = np.flatnonzero(codes == _QUOTE)
-        openers = quotes[::2]
-        before = codes[openers[openers > 0] - 1]
-        if ((before == self.delimiter[0]) | (before == _LF) | (before == _QUOTE)).all():
-            return quotes
-        starts = rb"(?<![^%b\r\n])%b" % (re.escape(self.delimiter), b" *" * self.spaced)
-        places: list[int] = []
-        for cell in re.finditer(starts + rb'(")[^"]*(?:""[^"]*)*(")?', data):
-            places += [cell.start(1), cell.start(2)] if cell[2] else [cell.start(1)]
-        return np.array(places, np.int64)
-
-    def has_blank_rows(self, data: bytes) -> bool:
-        """Whether a line holds only delimiters and spaces. Arrow itself skips empty lines."""
-        blank = np.zeros(256, bool)
-        blank[list(self.delimiter + b" \t")] = True
-        codes = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero(codes == (_LF if b"\n" in data else _CR))
-        starts = np.append(0, ends + 1)
-        ends = np.append(ends, len(data))
-        suspect = starts < ends
-        starts, ends = starts[suspect], ends[suspect]
-        suspect = blank[codes[starts]] & blank[codes[ends - 1 - (codes[ends - 1] == _CR)]]
-        spans = zip(starts[suspect].tolist(), ends[suspect].tolist(), strict=True)
-        return any(not data[a:b].strip(self.delimiter + b" \t\r") for a, b in spans)
+_NULLS = {word.encode().lower() for word in (*NULL_WORDS, "nan", "inf", "-")}
+_WORDS_OF_A_SENTENCE = 5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,19 +28,29 @@ class Layout:
     header: list[bytes]
     #: Where the first row of data starts.
     offset: int
+    #: Whether the first row has quotes, which shows that the writer uses them.
+    quoted: bool
+    #: Why the header or the title may be data, if it may.
+    doubt: BadLine | None = None
 
 
 def sniff(
-    data: bytes, start: int, delimiter: str | None, header: bool | None, skip_rows: int | None
+    data: bytes,
+    start: int,
+    delimiter: str | None,
+    quoting: Quoting,
+    header: bool | None,
+    skip_rows: int | None,
+    named_csv: bool,
 ) -> Layout:
-    """`data` is the start of the file, in whole lines."""
+    """`data` is the start of the file, in whole lines. `named_csv` tells of its suffix."""
     candidates: Sequence[bytes] = _DELIMITERS
     if hint := re.compile(rb'"?sep=([^\r\n])"?(\r\n|[\r\n])').match(data, start):
         candidates, start = [hint[1]], hint.end()
     if delimiter is not None:
         candidates = [str(delimiter).encode()]
-        if len(candidates[0]) != 1 or candidates[0] in b'"\r\n':
-            raise ValueError(f"delimiter= is one ASCII character, not {delimiter!r}.")
+        if len(candidates[0]) != 1 or candidates[0] in b'"\r\n' + (quoting.escape or b""):
+            raise ValueError(f"delimiter= is one ASCII character of its own, not {delimiter!r}.")
     for _, line in zip(range(skip_rows or 0), re.compile(rb"\r\n|[\r\n]|\Z").finditer(data, start)):  # noqa: B905
         start = line.end()
 
@@ -131,18 +59,19 @@ def sniff(
         return list(itertools.islice(rows, _SAMPLE_ROWS))
 
     likely = [each for each in candidates if each == b"," or each in data] or candidates
-    samples = {dialect: first_rows(dialect) for dialect in map(Dialect, likely)}
+    samples = {x: first_rows(x) for x in (Dialect(each, quoting) for each in likely)}
     dialect = max(samples, key=lambda each: _agreement(samples[each]))
     if not _agreement(samples[dialect]) and len(candidates) > 1:
-        dialect = Dialect(b",")
+        dialect = Dialect(b",", quoting)
     rows = samples[dialect]
     if not rows:
         raise ValueError("the file has no header and no rows. Download or write it again.")
 
+    top_start = rows[0].start
     top = 0 if skip_rows is not None else _title_rows(data, rows)
     later = rows[top].cells[1:]
     if later and all(cell.startswith(b" ") for cell in later):
-        start, dialect = rows[top].start, Dialect(dialect.delimiter, spaced=True)
+        start, dialect = rows[top].start, Dialect(dialect.delimiter, quoting, spaced=True)
         rows, top = first_rows(dialect), 0
     first = rows[top]
     if header is None and _looks_like_data(first, rows[top + 1 :]):
@@ -152,9 +81,26 @@ def sniff(
             "could be a header or data, as it has numbers where later rows do. Pass header=True, "
             "or header=False with names=.",
         )
+    cells = dialect.cell.finditer(data, first.start, first.end)
+    quoted = any(cell["inside"] is not None for cell in cells)
+    doubt = None
     if header is False:
-        return Layout(dialect, [b""] * len(first.cells), first.start)
-    return Layout(dialect, [cell.strip() for cell in first.cells], first.end)
+        if first.start > top_start:
+            doubt = BadLine(
+                data,
+                top_start,
+                "is skipped as a title, but may be data. Pass skip_rows= with the number of lines "
+                "to skip, which may be 0.",
+            )
+        return Layout(dialect, [b""] * len(first.cells), first.start, quoted, doubt)
+    if header is None and _may_be_data(first, rows[top + 1 :], named_csv):
+        doubt = BadLine(
+            data,
+            first.start,
+            "is taken for the names of the columns, but may be data. Pass header=True or "
+            "header=False. For lines of plain text, also pass delimiter='\\t' and quoting='none'.",
+        )
+    return Layout(dialect, [cell.strip() for cell in first.cells], first.end, quoted, doubt)
 
 
 def column_names(header: Sequence[str]) -> list[str]:
@@ -220,9 +166,28 @@ def _above_numbers(first: Record, below: Sequence[Record]) -> list[bytes]:
 
 
 def _heads_numbers(row: Record, below: Sequence[Record]) -> bool:
-    values = {word.encode().lower() for word in (*NULL_WORDS, "nan", "inf", "-")}
-    is_data = any(_NUMBER.fullmatch(cell) or cell.strip().lower() in values for cell in row.cells)
+    is_data = any(_NUMBER.fullmatch(cell) or cell.strip().lower() in _NULLS for cell in row.cells)
     return not is_data and bool(_above_numbers(row, below))
+
+
+def _may_be_data(first: Record, below: Sequence[Record], named_csv: bool) -> bool:
+    """Whether nothing sets a row of text apart from the others, and something makes it alike."""
+    alike = not named_csv
+    for index, cell in enumerate(cell.strip() for cell in first.cells):
+        values = [v.strip() for row in below for v in row.cells[index : index + 1]]
+        values = [value for value in values if value.lower() not in _NULLS]
+        if not cell or not values:
+            continue
+        if cell.lower() in _NULLS or _NUMBER.fullmatch(cell):
+            alike |= cell == b"\\N"
+        elif all(map(_NUMBER.fullmatch, values)):
+            return False
+        else:
+            # A label that recurs, or a date or a file name with other digits, is seldom a name.
+            shapes = [re.sub(rb"\d+", b"0", value) for value in (cell, *values)]
+            alike |= shapes[0] in shapes[1:]
+            alike |= len(first.cells) == 1 and len(cell.split()) >= _WORDS_OF_A_SENTENCE
+    return alike
 
 
 def _looks_like_data(first: Record, below: Sequence[Record]) -> bool:

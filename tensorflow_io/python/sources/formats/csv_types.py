@@ -17,7 +17,19 @@ from tensorflow_io.python.sources.columns.leaves import Leaf, unreadable
 from tensorflow_io.python.sources.columns.to_arrow import strings_array
 
 #: Nulls in a column of numbers or bools. In one of text, only an empty cell is.
-NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "None", "\\N")
+NULL_WORDS: tuple[str, ...] = (
+    "",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "null",
+    "NULL",
+    "None",
+    "\\N",
+)
+NULL_WORDS += ("#NA", "#N/A N/A", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN")
 
 _EXPONENT = r"([eE][-+]?\d+)?"
 _SPECIAL = r"[-+]?(?i:nan|inf|infinity)"
@@ -51,6 +63,10 @@ class Typing:
             nulls |= plain_cells(name, marked).values
             cells = plain_cells(name, _without(array, marked))
         return Cells.of(cells.leaf, cells.values, nulls)
+
+    def time(self, name: str, array: Any) -> Cells:
+        """The text of a column that is wanted as times, where every word for a null is one."""
+        return plain_cells(name, self._words(array))
 
     def infer(self, name: str, array: Any, identifiers: bool = True) -> Cells:
         """With `identifiers`, digits that a number would not keep as written stay text."""

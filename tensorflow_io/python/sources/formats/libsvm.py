@@ -27,17 +27,17 @@ class LibsvmFile(TableFile):
         self, file: InputFile, num_features: int | None = None, encoding: str | None = None
     ) -> None:
         super().__init__(file)
-        self._text, self._limit = Text(file, encoding), num_features
-        start = self._text.start()
+        self.text, self._limit = Text(file, encoding), num_features
+        start = self.text.start()
         has_queries = re.search(r"^[^#\n]*\sqid:", start, re.M)
         self.leaves = [_LABEL, *([_QUERY] if has_queries else []), _INDICES, _VALUES]
         # Whole lines of the start are parsed now, so that a file of another kind is a bad file.
-        with self._text.locating(0):
+        with self.text.locating(0):
             self._parse(start.rpartition("\n")[0].encode(), self.leaves)
 
     def read(self, piece: Piece, leaves: Sequence[Leaf], start: int) -> Iterator[Rows]:
-        for offset, data in self._text.chunks(0, last_line_end):
-            with self._text.locating(offset):
+        for offset, data in self.text.chunks(0, last_line_end):
+            with self.text.locating(offset):
                 rows = self._parse(data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a"), leaves)
             yield rows
 
