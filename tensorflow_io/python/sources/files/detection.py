@@ -24,7 +24,10 @@ class Format:
 FORMATS = {
     "parquet": Format("parquet:ParquetFile", ".parquet .parq .pq", rb"PAR[1E]"),
     "arrow": Format(
-        "arrow:ArrowFile", ".arrow .arrows .feather .ipc", rb"ARROW1|FEA1|\xff\xff\xff\xff"
+        "arrow:ArrowFile",
+        ".arrow .arrows .feather .ipc",
+        # Before Arrow 0.15 a stream had no mark: a length, then the start of a FlatBuffers table.
+        rb"ARROW1|FEA1|\xff\xff\xff\xff|.{3}\0[\x10\x14]\0\0\0(\0\0){0,3}[\n\x0c]\0.\0",
     ),
     "orc": Format("orc:OrcFile", ".orc", rb"ORC"),
     "avro": Format("avro:AvroFile", ".avro", rb"Obj\x01"),

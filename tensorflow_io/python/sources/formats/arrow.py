@@ -30,8 +30,35 @@ _MAP_BYTES = 32 << 20
 def checked(batches: Iterable[Any]) -> Iterator[Any]:
     """Arrow trusts the offsets in what it reads, and following a bad one would crash."""
     for batch in batches:
-        batch.validate(full=True)
+        try:
+            batch.validate(full=True)
+        except pyarrow().ArrowInvalid:
+            # That also judges values, such as a decimal's digits, which are safe to read anyway.
+            batch.validate()
+            for column in batch.columns:
+                column.view(_layout_of(column.type)).validate(full=True)
         yield batch
+
+
+def _layout_of(kind: Any) -> Any:
+    """A type that is stored as `kind` is, but for which every value is valid."""
+    pa, types = pyarrow(), pyarrow().types
+    if isinstance(kind, pa.BaseExtensionType):
+        return _layout_of(kind.storage_type)
+    if types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _layout_of(kind.value_type))
+    if types.is_struct(kind):
+        return pa.struct([(field.name, _layout_of(field.type)) for field in kind])
+    if types.is_list(kind) or types.is_map(kind):
+        return pa.list_(_layout_of(kind.field(0).type))
+    if types.is_large_list(kind):
+        return pa.large_list(_layout_of(kind.value_type))
+    if types.is_fixed_size_list(kind):
+        return pa.list_(_layout_of(kind.value_type), kind.list_size)
+    if types.is_decimal(kind) or types.is_date(kind) or types.is_time(kind):
+        return pa.binary(kind.bit_width // 8)
+    texts = {"string": pa.binary, "large_string": pa.large_binary, "string_view": pa.binary_view}
+    return texts[str(kind)]() if str(kind) in texts else kind
 
 
 class ArrowFile(TableFile):

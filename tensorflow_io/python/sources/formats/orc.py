@@ -10,6 +10,9 @@ from tensorflow_io.python.sources.columns.leaves import Leaf
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
 from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile, arrow_rows
 from tensorflow_io.python.sources.files.inputs import InputFile
+from tensorflow_io.python.sources.formats import orc_footer
+
+_MAX_MILLISECONDS = (1 << 63) // 10**6
 
 
 class OrcFile(TableFile):
@@ -27,9 +30,25 @@ class OrcFile(TableFile):
             self._names, self.rows = opened.schema.names, opened.nrows
             self.leaves = leaves_of(opened.schema)
             self._stored_row_bytes = opened.content_length // max(1, opened.nrows)
+            #: The columns with a time that pyarrow, which reads only nanoseconds, may wrap.
+            self._too_far: set[str] = set()
+            if any(leaf.family == "timestamp" for leaf in self.leaves):
+                bounds = zip(
+                    self._names, orc_footer.time_bounds(file.ranges(), opened), strict=True
+                )
+                self._too_far = {
+                    name for name, times in bounds if any(abs(x) > _MAX_MILLISECONDS for x in times)
+                }
 
     def read(self, piece: Piece, leaves: Sequence[Leaf], start: int) -> Iterator[Rows]:
         tops = {leaf.path[0] for leaf in leaves}
+        for leaf in leaves:
+            if leaf.path[0] in self._too_far:
+                raise ValueError(
+                    f"column {leaf.path[0]!r} has a time outside the years 1677 to 2262, which "
+                    "pyarrow cannot read from ORC. Leave it out with columns=, or save the table "
+                    "as Parquet."
+                )
         names = [name for name in self._names if name in tops] or self._names[:1]
         # pyarrow takes a dot for a step into a struct.
         columns = None if any("." in name for name in names) else names

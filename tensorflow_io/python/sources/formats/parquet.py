@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import fractions
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tensorflow_io.python.sources.base import BLOCK_BYTES, rows_per_block
 from tensorflow_io.python.sources.columns.filters import Filter
 from tensorflow_io.python.sources.columns.from_arrow import leaves_of, pyarrow
-from tensorflow_io.python.sources.columns.leaves import NANOSECONDS, Leaf
+from tensorflow_io.python.sources.columns.leaves import NANOSECONDS, Leaf, refuse, unreadable
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
 from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile, arrow_rows, in_runs
 from tensorflow_io.python.sources.files.inputs import InputFile
+from tensorflow_io.python.sources.formats import parquet_int96
 
 # A remote piece up to this size is fetched at once. A larger one streams, through buffers that
 # add up to this.
 _FETCH_BYTES = 32 << 20
 _LOCAL_BUFFER_BYTES = 64 << 10
 _TRIAL_ROWS = 64
+_NO_KEYS = "is encrypted, and tfio takes no keys"
 
 
 class ParquetFile(TableFile):
@@ -30,11 +34,20 @@ class ParquetFile(TableFile):
                 if "magic bytes" not in str(error) and "file size" not in str(error).lower():
                     raise
                 raise EOFError(f"it has no Parquet footer: {CUT_SHORT}") from error
+            except OSError as error:
+                if "encrypted metadata" not in str(error):
+                    raise
+                raise ValueError(
+                    f"its footer {_NO_KEYS}. Read it with pyarrow and its keys, and pass the table "
+                    "to tfio.IOTensor.from_arrow or save it again."
+                ) from error
             self._metadata, schema = opened.metadata, opened.schema_arrow
-        self.rows = self._metadata.num_rows
+            self._encrypted = _encrypted_columns(source, opened)
         self._groups = [self._metadata.row_group(i) for i in range(self._metadata.num_row_groups)]
-        if sum(group.num_rows for group in self._groups) != self.rows:
-            raise EOFError(f"its row groups do not add up to its {self.rows} rows: {CUT_SHORT}")
+        self.rows = sum(group.num_rows for group in self._groups)
+        # Some writers leave the total at zero.
+        if self._metadata.num_rows not in (0, self.rows):
+            raise EOFError(f"its row groups do not add up to its count of rows: {CUT_SHORT}")
 
         # Parquet stores one column for each leaf, in the same order.
         leaves = leaves_of(schema)
@@ -45,7 +58,14 @@ class ParquetFile(TableFile):
             leaf.but(alias=alias) if leaf.levels else leaf
             for leaf, alias in zip(leaves, stored, strict=True)
         ]
+        for index in self._encrypted:
+            self.leaves[index] = unreadable(leaves[index].path, _NO_KEYS, blocking=True)
         self._index = {leaf.path: index for index, leaf in enumerate(leaves)}
+        self._int96 = {
+            path
+            for path, index in self._index.items()
+            if self._metadata.schema.column(index).physical_type == "INT96"
+        }
 
     def pieces(self, leaves: Sequence[Leaf], keep: Filter | None) -> Sequence[Piece]:
         columns = self._columns(leaves)
@@ -85,16 +105,26 @@ class ParquetFile(TableFile):
                 if sum(length for _, length in spans) <= _FETCH_BYTES:
                     source.preload(spans)
                     buffer = 0
-            # Arrow's own allocator keeps what is freed, apart for each thread that has read.
-            reader = pyarrow("parquet").ParquetReader(pyarrow().system_memory_pool())
-            reader.open(
-                source,
-                metadata=self._metadata,
-                buffer_size=buffer,
-                pre_buffer=False,
-                page_checksum_verification=True,
-            )
-            yield from arrow_rows(self._batches(reader, piece.where, columns), leaves)
+
+            def blocks(leaves: Sequence[Leaf], int96_unit: str) -> Iterator[Rows]:
+                # Arrow's own allocator keeps what is freed, apart for each thread that has read.
+                reader = pyarrow("parquet").ParquetReader(pyarrow().system_memory_pool())
+                reader.open(
+                    source,
+                    metadata=self._metadata,
+                    buffer_size=buffer,
+                    pre_buffer=False,
+                    page_checksum_verification=True,
+                    coerce_int96_timestamp_unit=int96_unit,
+                )
+                return arrow_rows(self._batches(reader, piece.where, self._columns(leaves)), leaves)
+
+            if times := [leaf for leaf in leaves if leaf.path in self._int96]:
+                by_arrow = self._metadata.created_by.startswith("parquet-cpp")
+                fine, coarse = blocks(leaves, "ns"), blocks(times, "ms")
+                yield from parquet_int96.unwrapped(fine, coarse, times, by_arrow)
+            else:
+                yield from blocks(leaves, "ns")
 
     def _batches(self, reader: Any, groups: list[int], columns: list[int]) -> Iterator[Any]:
         names = list(dict.fromkeys(self.leaves[column].path[0] for column in columns))
@@ -110,6 +140,9 @@ class ParquetFile(TableFile):
             yield batch if batch.schema.names == names else batch.rename_columns(names)
 
     def _columns(self, leaves: Sequence[Leaf]) -> list[int]:
+        # `dtypes=` gives a column a type again, but no key.
+        for index in self._encrypted & {self._index.get(leaf.path) for leaf in leaves}:
+            raise refuse(self.leaves[index])
         own = self.own(leaves)
         # Arrow cannot assemble part of a map or of an extension type, so lists are read whole.
         whole = {leaf.path[0] for leaf in own if leaf.levels}
@@ -125,6 +158,24 @@ class ParquetFile(TableFile):
         return max(1, total // group.num_rows)
 
 
+def _encrypted_columns(source: Any, opened: Any) -> set[int]:
+    """pyarrow aborts the process when asked for the metadata of one, but raises when reading it."""
+    source.seek(-8, os.SEEK_END)
+    footer_bytes = int.from_bytes(source.read(4), "little")
+    # A footer that is plain though columns are encrypted has a signature after it.
+    if footer_bytes == opened.metadata.serialized_size or not opened.num_row_groups:
+        return set()
+    found = set()
+    for index in range(opened.metadata.num_columns):
+        try:
+            next(opened.reader.iter_batches(1, range(opened.num_row_groups), [index], False), None)
+        except OSError as error:
+            if "crypt" not in str(error):
+                raise
+            found.add(index)
+    return found
+
+
 class _Bounds:
     """A row group's statistics, as values of the leaf that is asked about."""
 
@@ -133,7 +184,7 @@ class _Bounds:
 
     def __call__(self, leaf: Leaf) -> tuple[Any, Any] | None:
         index = self._file._index.get(leaf.path)
-        if index is None:
+        if index is None or leaf.path in self._file._int96:
             return None
         own, stats = self._file.leaves[index], self._group.column(index).statistics
         if stats is None or not stats.has_min_max or own.is_text != leaf.is_text:
@@ -147,10 +198,15 @@ class _Bounds:
             stored = "D" if logical == "DATE" else _unit(stats.logical_type)
             if stored != own.unit or not leaf.unit:
                 return None
-            scale = NANOSECONDS[own.unit] // NANOSECONDS[leaf.unit]
+            scale = fractions.Fraction(NANOSECONDS[own.unit], NANOSECONDS[leaf.unit])
             return raw[0] * scale, raw[1] * scale
         narrowed = leaf.dtype != own.dtype and leaf.dtype in ("float16", "float32")
-        if logical == "DECIMAL" or narrowed or not isinstance(stats.min, int | float):
+        if (
+            logical == "DECIMAL"
+            or narrowed
+            or leaf.pattern
+            or not isinstance(stats.min, int | float)
+        ):
             return None
         return (stats.min, stats.max) if stats.min <= stats.max else None
 
