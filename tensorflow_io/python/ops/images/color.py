@@ -199,4 +199,7 @@ def _truncated(values: tf.Tensor, name: str | None) -> tf.Tensor:
 
 
 def _mix(image: tf.Tensor, rows: np.ndarray, name: str | None = None) -> tf.Tensor:
-    return tf.einsum("...c,kc->...k", image, tf.constant(rows, image.dtype), name=name)
+    """Multiplies each pixel by the matrix `rows`."""
+    # tensordot flattens the pixels into one matrix. With oneDNN, TensorFlow 2.16 gives wrong values
+    # when tf.einsum or tf.matmul has to broadcast a matrix over several leading axes.
+    return tf.tensordot(image, tf.constant(rows.T, image.dtype), [[-1], [0]], name)
