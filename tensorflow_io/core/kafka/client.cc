@@ -133,12 +133,14 @@ KafkaClient::KafkaClient(const StreamSpec& spec, OnAssign on_assign)
   if (!client_) throw Error(TF_INVALID_ARGUMENT, "Kafka at ", servers_, ": ", error);
   config.release();  // The client owns it now.
   api().poll_set_consumer(client_);
+  commit_answers_ = Queue(api().queue_new(client_), api().queue_destroy);
 }
 
 KafkaClient::~KafkaClient() {
   std::unique_lock lock(shared_->mutex);
   const bool in_group = std::exchange(shared_->on_assign, nullptr) != nullptr;
   lock.unlock();
+  commit_answers_.reset();  // No queue may outlive its client.
   // Closing must not overlap the process's exit, which tears down the TLS library.
   [[maybe_unused]] static const int registered = std::atexit(WaitForClosing);
   ++closing;
@@ -222,31 +224,6 @@ std::pair<int64_t, int64_t> KafkaClient::Watermarks(const std::string& topic, in
                                          timeout_ms);
   });
   return {low, high};
-}
-
-void KafkaClient::Commit(const PartitionList& offsets, bool wait) {
-  if (!wait) {
-    api().commit(client_, offsets.get(), 1);
-    return;
-  }
-  // The answer goes to a queue of our own, since a plain blocking commit has no time limit.
-  const std::unique_ptr<rd::Queue, void (*)(rd::Queue*)> answers(api().queue_new(client_),
-                                                                 api().queue_destroy);
-  bool sent = false;
-  Request("commit offsets", [&](int timeout_ms) {
-    if (!std::exchange(sent, true)) {
-      const rd::Code code =
-          api().commit_queue(client_, offsets.get(), answers.get(), nullptr, nullptr);
-      if (code != rd::kOk) throw Failure("commit offsets", code);
-    }
-    rd::Event* answer = api().queue_poll(answers.get(), timeout_ms);
-    if (!answer) return rd::kTimedOut;
-    const rd::Code code = api().event_error(answer);
-    api().event_destroy(answer);
-    if (code != rd::kOk)
-      throw Error(TF_ABORTED, "Kafka at ", servers_, " refused the commit: ", api().err2str(code));
-    return code;
-  });
 }
 
 }  // namespace tfio

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -48,6 +49,7 @@ class KafkaClient {
 
   int PartitionCount(const std::string& topic);
   std::pair<int64_t, int64_t> Watermarks(const std::string& topic, int32_t partition);
+  // Leaves out the offsets that the broker has already confirmed.
   void Commit(const PartitionList& offsets, bool wait);
   // Repeats `attempt(timeout_ms)` until it succeeds, fails for good, or the timeout is over.
   void Request(const std::string& what, const std::function<rd::Code(int)>& attempt);
@@ -55,12 +57,24 @@ class KafkaClient {
 
  private:
   struct Shared;
+  struct SentOffset {
+    int64_t offset = -1;
+    bool confirmed = false;
+  };
+  using Queue = std::unique_ptr<rd::Queue, void (*)(rd::Queue*)>;
+
+  PartitionList Unconfirmed(const PartitionList& offsets);
+  rd::Code NoteAnswer(rd::Event* answer);
+  bool GroupHasReached(const PartitionList& offsets);
 
   const std::string servers_;
   const std::chrono::milliseconds timeout_;
   std::shared_ptr<Shared> shared_;
   rd::Client* client_;
   std::atomic<bool> consuming_{false};
+  Queue commit_answers_{nullptr, nullptr};  // To the commits that nobody waits for.
+  std::mutex sent_mutex_;
+  std::map<std::pair<std::string, int32_t>, SentOffset> last_sent_;  // By topic and partition.
 };
 
 }  // namespace tfio

@@ -82,7 +82,6 @@ struct Metadata {
 // Each is rd_kafka_NAME.
 #define TFIO_RDKAFKA_FUNCTIONS(F)                                                                \
   F(assign, Code, Client*, const PartitionList*)                                                 \
-  F(commit, Code, Client*, const PartitionList*, int async)                                      \
   F(commit_queue, Code, Client*, const PartitionList*, Queue*, void* callback, void* opaque)     \
   F(committed, Code, Client*, PartitionList*, int timeout_ms)                                    \
   F(conf_destroy, void, Config*)                                                                 \
@@ -98,6 +97,7 @@ struct Metadata {
   F(error_destroy, void, void*)                                                                  \
   F(event_destroy, void, Event*)                                                                 \
   F(event_error, Code, Event*)                                                                   \
+  F(event_topic_partition_list, PartitionList*, Event*)                                          \
   F(header_get_all, Code, const Headers*, size_t index, const char** name, const char** value,   \
     size_t* size)                                                                                \
   F(incremental_assign, void*, Client*, const PartitionList*)                                    \

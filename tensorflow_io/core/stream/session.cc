@@ -109,7 +109,7 @@ void Session::CommitProcessed(Connection& connection, bool wait) {
   std::lock_guard lock(committing_);
   if (!wait && (commit_ == "read" || Clock::now() < last_commit_ + kCommitInterval)) return;
   Cursors cursors = ledger_.TakeProcessed();
-  // Nothing reports whether a commit without `wait` arrived, so the last one repeats them all.
+  // A commit without `wait` can fail unseen, so the last one repeats them all.
   for (const auto& [partition, cursor] : cursors) committed_[partition] = cursor;
   if (wait) cursors = committed_;
   if (cursors.empty()) return;
