@@ -44,6 +44,15 @@ def _masked(f: Any) -> Any:
     ]
 
 
+def _masked_with_a_channel(f: Any) -> Any:
+    """Whether the band is the same all along the first axis. The old library needed a square."""
+    return all(np.ptp(f(tf.ones([9, 9, 1]), 5).numpy(), 0).max() == 0 for _ in range(20))
+
+
+def _rate_in_a_graph(f: Any) -> Any:
+    return tf.data.Dataset.from_tensor_slices(["a.ogg"]).map(lambda name: f(name, tf.int16).rate)
+
+
 def _round_trip(format: str, samples: Any, **options: Any) -> Call:
     dtype = {"dtype": tf.int16} if samples is _PCM else {}
     return Call(
@@ -124,6 +133,8 @@ CALLS = [
     ),
     Call("audio.freq_mask", _masked),
     Call("audio.time_mask", _masked),
+    Call("audio.time_mask", _masked_with_a_channel, "a channel", differs="on `[time, freq, 1]`"),
+    Call("audio.AudioIOTensor", _rate_in_a_graph, "rate with a wrong dtype"),
     *(_decode("image.decode_webp", x) for x in ("webp", "webp-alpha", "webp-lossy")),
     Call("image.encode_bmp", lambda f: tf.io.decode_bmp(f(_BYTES[0]))),
     Call("image.encode_gif", lambda f: tf.io.decode_gif(f(_BYTES // 128 * 248))),

@@ -36,6 +36,14 @@ def _parse(path: str, feature: Any, **options: Any) -> Call:
     return Call(AVRO + "parse_avro", run, f"{path} {type(feature).__name__}", **options)
 
 
+def _is_op_error(f: Any) -> bool:
+    try:
+        f([tf.io.read_file("message")], _text("message.avsc"), {"unknown": Fixed([], tf.int64)})
+    except tf.errors.InvalidArgumentError:
+        return True
+    return False
+
+
 def _written(write: Any) -> Any:
     """What `write` gives, and what it makes of a file that is there already."""
     Path("out").write_text("before\n")
@@ -91,6 +99,7 @@ CALLS = [
             "party*.avro", {"id": Fixed([], tf.int64)}, 4, _text("party.avsc"), None, 1, False
         ),
     ),
+    Call(AVRO + "parse_avro", _is_op_error, "error"),
     _parse("id", Fixed([], tf.int64)),
     _parse("age", Fixed([], tf.int32, -1)),
     _parse("rooms['k']", Fixed([], tf.int32)),

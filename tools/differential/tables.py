@@ -65,6 +65,19 @@ def _property(owner: str, name: str) -> Call:
     return Call(f"{owner}.{name}", lambda f: f.fget(_ARROW[owner](resolve(owner))), differs=differs)
 
 
+def _hdf5_named_in_the_graph(f: Any) -> Any:
+    names = tf.data.Dataset.from_tensor_slices(["a"])
+    return names.flat_map(lambda name: f("a.h5", "/g/" + name, spec=tf.TensorSpec([2], tf.float32)))
+
+
+def _hdf5_keys_in_the_graph(f: Any) -> Any:
+    def whole(name: tf.Tensor) -> Any:
+        opened = f(name, spec={"/g/a": tf.float32})
+        return {key: opened(key).to_tensor() for key in opened.keys}
+
+    return tf.data.Dataset.from_tensor_slices(["a.h5"]).map(whole)
+
+
 def _schema() -> str:
     return Path("a.avsc").read_text()
 
@@ -81,6 +94,27 @@ CALLS = [
     Call("IODataset.stream", lambda f: f() is None),
     Call("IODataset.from_avro", lambda f: [f("a.avro", _schema()), f("a.avro", _schema(), ["x"])]),
     Call("IODataset.from_hdf5", lambda f: f("a.h5", "/g/a")),
+    Call("IODataset.from_hdf5", _hdf5_named_in_the_graph, "traced"),
+    Call(
+        "IODataset.from_hdf5",
+        lambda f: f("a.h5", "/g/a", spec=tf.float64),
+        "another dtype",
+        differs="Eager `from_hdf5(spec=)`",
+    ),
+    Call("IOTensor.from_hdf5", _hdf5_keys_in_the_graph, "traced"),
+    Call("IOTensor.from_hdf5", lambda f: f("a.h5", spec={"/b": tf.int8})("/g/a")[1], "unlisted"),
+    Call(
+        "IOTensor.from_tensor",
+        lambda f: f([[1], [2], [3]]).window(2).to_tensor(),
+        "window of [n, 1]",
+        differs="`window(size)` of an `[n, 1]` tensor",
+    ),
+    Call("arrow.ArrowFeatherDataset", lambda f: f("a.feather", (0,), tf.int64, [], 4), "one type"),
+    Call(
+        "arrow.ArrowFeatherDataset",
+        lambda f: f("a.feather", (0, 1), {"x": tf.float64, "n": tf.int64}),
+        "a dict of types",
+    ),
     Call("IODataset.from_json", lambda f: [f("a.json"), f("a.json", ["x"])]),
     Call("IODataset.from_lmdb", lambda f: f("a.lmdb")),
     Call("IODataset.from_mnist", lambda f: [f("images", "labels"), f(labels="labels")]),

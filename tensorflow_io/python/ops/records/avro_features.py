@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_io.python.ops import bridge, library
+from tensorflow_io.python.ops import bridge, errors, library
 from tensorflow_io.python.ops.rows import is_symbolic
 from tensorflow_io.python.sources.avro import plans
 from tensorflow_io.python.sources.avro.plans import DENSE, INDEXED, LISTS, Feature
@@ -46,10 +46,20 @@ def parse_avro(
             `tf.io.SparseFeature`, `tf.io.VarLenFeature` or `VarLenFeatureWithRank`.
         avro_names: Has no effect. An error gives the record's place in the batch.
         name: The name of the op.
+
+    Raises:
+        tf.errors.InvalidArgumentError: If the schema, a feature or a record is wrong. When it
+            comes from this call, and not from a graph that runs later, it is a `ValueError` too.
+
+    Example:
+        >>> schema = '{"type": "record", "name": "r", "fields": [{"name": "n", "type": "long"}]}'
+        >>> parse_avro([b"\\x02"], schema, {"n": tf.io.FixedLenFeature([], tf.int64)})["n"].numpy()
+        array([1])
     """
-    if not features:
-        raise ValueError("features is empty. Name at least one path to read.")
-    wanted = [_feature(key, feature) for key, feature in features.items()]
+    with errors.opening():
+        if not features:
+            raise ValueError("features is empty. Name at least one path to read.")
+        wanted = [_feature(key, feature) for key, feature in features.items()]
     parsed = dict(zip(features, parse(serialized, reader_schema, wanted, name), strict=True))
     for key, feature in features.items():
         if isinstance(feature, tf.io.SparseFeature) and not feature.already_sorted:
@@ -58,6 +68,7 @@ def parse_avro(
     return parsed
 
 
+@errors.opening()
 def parse(records: Any, schema: Any, features: Sequence[Feature], name: str | None) -> list[Any]:
     """One batch for each feature."""
     records = tf.convert_to_tensor(records, tf.string)

@@ -1,4 +1,4 @@
-"""The datasets of `tensorflow_io.arrow`. Each yields a tuple, even for one column.
+"""The datasets of `tensorflow_io.arrow`. Elements have the structure of `output_types`.
 
 `columns` holds positions, and `output_types` and `output_shapes` one item for each. `batch_size`
 adds a leading axis. `batch_mode` is "keep_remainder", "drop_remainder", or "auto" for one element
@@ -10,7 +10,7 @@ from __future__ import annotations
 import dataclasses
 import json
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -39,9 +39,8 @@ class _Options:
         self._types = [tf.as_dtype(each) for each in tf.nest.flatten(types)]
         positions = range(len(self._types)) if columns is None else tf.nest.flatten(columns)
         self._columns = tuple(map(operator.index, positions))
-        if shapes is None or not tf.nest.is_nested(types):
-            shapes = [shapes] * len(self._types)
-        self._shapes = [tf.TensorShape(shape) for shape in shapes]
+        self._structure = _with_tuples(types)
+        self._shapes = [tf.TensorShape(shape) for shape in _one_shape_each(types, shapes)]
         if not 0 < len(self._columns) == len(self._types) == len(self._shapes):
             raise ValueError("columns, output_types and output_shapes must be equally long.")
         if mode not in _MODES:
@@ -54,6 +53,9 @@ class _Options:
             )
         self._batch_size, self._batch_mode = int(size) if size else None, mode
         self._dtypes = {str(c): t.name for c, t in zip(self._columns, self._types, strict=True)}
+
+    def _element(self, columns: Iterable[Any]) -> Any:
+        return tf.nest.pack_sequence_as(self._structure, list(columns))
 
     @property
     def columns(self) -> tuple[int, ...]:
@@ -76,19 +78,20 @@ class _StoredDataset(_Options, PlannedDataset):
             raise ValueError("A struct column has no one dtype. Read it with tfio.read.")
         places = [list(keys).index(str(column)) for column in self._columns]
 
-        def pick(parts: list[Any]) -> tuple[Any, ...]:
-            return tuple(parts[place] for place in places)
+        def pick(parts: list[Any]) -> Any:
+            return self._element(parts[place] for place in places)
 
-        def dense(*parts: Any) -> tuple[Any, ...]:
-            return tuple(map(_dense, parts))
+        def dense(*element: Any) -> Any:
+            return self._element(map(_dense, tf.nest.flatten(element)))
 
         dataset = IODataset(rows, pick)
-        has_lists = not all(isinstance(each, tf.TensorSpec) for each in dataset.element_spec)
+        specs = tf.nest.flatten(dataset.element_spec)
+        has_lists = not all(isinstance(each, tf.TensorSpec) for each in specs)
         if self._batch_mode == "auto":
             sizes = tf.cast(lengths(), tf.int64)
             sizes = tf.boolean_mask(sizes, sizes > 0)
             spans = tf.data.Dataset.from_tensor_slices((tf.cumsum(sizes), sizes))
-            batches = spans.map(lambda end, n: dense(*pick(rows.gather(tf.range(end - n, end)))))
+            batches = spans.map(lambda end, n: dense(pick(rows.gather(tf.range(end - n, end)))))
             PlannedDataset.__init__(self, dataset._then(Step("regroup", (batches,))))
             return
         if self._batch_size:
@@ -236,8 +239,10 @@ class ArrowStreamDataset(_Options, stages.Wrapper):
                 bridge.call("arrow.stream.next", [handle, *blanks], results, effect="write")
             )
 
-        def shaped(_: tf.Tensor, *parts: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            return tuple(map(tf.ensure_shape, parts, map(leading.concatenate, self._shapes)))
+        def shaped(_: tf.Tensor, *parts: tf.Tensor) -> Any:
+            return self._element(
+                map(tf.ensure_shape, parts, map(leading.concatenate, self._shapes))
+            )
 
         def receive(names: tf.Tensor) -> tf.data.Dataset:
             result = tf.TensorSpec([], tf.int64)
@@ -248,8 +253,14 @@ class ArrowStreamDataset(_Options, stages.Wrapper):
         names = tf.convert_to_tensor(endpoints, tf.string)
         dataset = tf.data.Dataset.from_tensors(names).flat_map(receive)
         if not self._batch_size and batch_mode != "auto":
-            dataset = dataset.flat_map(_one_by_one)
+            dataset = dataset.flat_map(self._one_by_one)
         stages.Wrapper.__init__(self, dataset, stages.variant_of(dataset), dataset.element_spec)
+
+    def _one_by_one(self, *batch: Any) -> tf.data.Dataset:
+        # Dataset.unbatch crashes TensorFlow 2.16 on a row with no values.
+        columns = tf.nest.flatten(batch)
+        rows = tf.data.Dataset.range(tf.shape(columns[0], tf.int64)[0])
+        return rows.map(lambda row: self._element(column[row] for column in columns))
 
     @classmethod
     def from_schema(
@@ -341,10 +352,33 @@ def _described(schema: Any, columns: Any) -> tuple[Any, Any, Any]:
     return positions, types, tuple(tf.TensorShape(leaf.levels) for leaf in leaves)
 
 
-def _one_by_one(*batch: tf.Tensor) -> tf.data.Dataset:
-    # Dataset.unbatch crashes TensorFlow 2.16 on a row with no values.
-    rows = tf.data.Dataset.range(tf.shape(batch[0], tf.int64)[0])
-    return rows.map(lambda row: tuple(column[row] for column in batch))
+def _with_tuples(types: Any) -> Any:
+    """The same nest with tuples for lists, which tf.data would stack into one tensor."""
+    if isinstance(types, Mapping):
+        return {key: _with_tuples(each) for key, each in types.items()}
+    if not isinstance(types, list | tuple):
+        return types
+    members = map(_with_tuples, types)
+    return type(types)(*members) if hasattr(types, "_fields") else tuple(members)
+
+
+def _one_shape_each(types: Any, shapes: Any) -> list[Any]:
+    """A shape for each of the flattened `types`, from a nest like theirs or from a flat list."""
+    count = len(tf.nest.flatten(types))
+    if shapes is None:
+        return [None] * count
+    if not tf.nest.is_nested(types):
+        # A shape is itself a list, so only what is inside tells `([],)` from a bare shape.
+        is_wrapped = isinstance(shapes, list | tuple) and len(shapes) == 1
+        is_wrapped = is_wrapped and isinstance(shapes[0], list | tuple | tf.TensorShape)
+        return list(shapes) if is_wrapped else [shapes]
+    if isinstance(types, Mapping) and isinstance(shapes, Mapping):
+        pairs = [(types[key], shapes.get(key)) for key in sorted(types)]
+    elif len(shapes) == len(types) and not isinstance(types, Mapping):
+        pairs = list(zip(types, shapes, strict=True))
+    else:
+        return list(shapes)
+    return [shape for pair in pairs for shape in _one_shape_each(*pair)]
 
 
 def _dense(batch: Any) -> tf.Tensor:

@@ -28,7 +28,8 @@ def open_hdf5(filename: Any, dataset: Any, spec: Any, keywords: Mapping[str, Any
     if isinstance(spec, Mapping):
         spec = {"/" + name_of(key).strip("/"): each for key, each in spec.items()}.get(name)
     columns = {name: None if spec is None else dtype_of(spec)}
-    return open_table(filename, "hdf5", columns, **options | {"datasets": [name]})
+    options["datasets"] = [name]
+    return open_table(filename, "hdf5", columns, **options)
 
 
 def _open_when_run(filename: Any, dataset: tf.Tensor, spec: Any, options: dict[str, Any]) -> Table:

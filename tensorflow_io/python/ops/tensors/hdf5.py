@@ -56,7 +56,7 @@ class Hdf5IOTensor(CollectionIOTensor):
 
     @property
     def keys(self) -> list[Any]:
-        """The names of the datasets: string tensors, but str while tracing, to be keys of a dict."""
+        """The datasets' names: string tensors, but str while tracing, to be the keys of a dict."""
         if not tf.executing_eagerly():
             return list(self._members)
         return [tf.constant(key) for key in self._members]
