@@ -13,7 +13,7 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_io as tfio
-from tensorflow_io.python import cli
+from tensorflow_io.python import cli, storage
 from tensorflow_io.python.sources.files.table import FileTable
 from tensorflow_io.python.storage.stores import local
 from tests.support import processes
@@ -202,6 +202,28 @@ def test_ctrl_c_leaves_a_folder_that_any_program_can_read(tmp_path, times):
     assert convert_and_signal(tmp_path, [signal.SIGINT] * times) == 130
     assert pq.read_table(tmp_path / "out").to_pydict() == {"id": NEW}
     assert len(os.listdir(tmp_path / "out")) == 3
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_on_a_store_only_the_first_ctrl_c_waits(s3, monkeypatch, times):  # noqa: F811
+    write(f"{s3.url}/out", OLD, 3)
+    rename, pending = storage.rename, [signal.SIGINT] * times
+
+    def rename_and_signal(*arguments, **options):
+        rename(*arguments, **options)
+        if pending:
+            signal.raise_signal(pending.pop())
+
+    monkeypatch.setattr(storage, "rename", rename_and_signal)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            write(f"{s3.url}/out", NEW, 2)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert seen_by_all_readers(s3.url) == NEW
+    assert ("out/_tfio-manifest.json" in list(s3.keys())) == (times == 2)
 
 
 def test_after_a_kill_the_new_rows_are_read_and_the_write_can_be_finished(tmp_path):
