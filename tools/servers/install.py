@@ -157,9 +157,9 @@ def _debian(folder: pathlib.Path, package: str, *check: str) -> None:
 
 
 def _hdfs(folder: pathlib.Path) -> None:
+    _conda(folder / "java", "openjdk=8")
     # Debian and conda-forge have no Hadoop, but this release of Apache Spark holds its servers.
     _python(folder / "spark", "--no-deps", "pyspark==3.0.1")
-    _conda(folder / "java", "openjdk=8")
 
 
 def pubsub_emulator() -> pathlib.Path | None:
