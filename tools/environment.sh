@@ -20,7 +20,9 @@ make_environment() {
   local folder=$1
   shift
   [ -x "$folder/bin/python" ] || uv venv --quiet --python "$(command -v python3)" "$folder"
-  uv pip install --quiet --compile-bytecode --python "$folder/bin/python" "$@"
+  local install=(pip install --quiet --compile-bytecode --python "$folder/bin/python" "$@")
+  # Even a complete environment makes uv ask the index, so without a network its cache has to do.
+  uv "${install[@]}" || uv --offline "${install[@]}"
 }
 
 conda_tools() {
