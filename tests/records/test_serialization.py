@@ -101,3 +101,13 @@ def test_a_saved_column_of_size_zero(tmp_path):
     loaded = serialization.load_dataset(*paths)
     assert loaded.element_spec == rows.element_spec
     assert [(int(row["n"]), row["none"].shape) for row in loaded] == [(n, [2, 0]) for n in range(3)]
+
+
+def test_a_failed_save_leaves_the_earlier_one(tmp_path):
+    paths = str(tmp_path / "a.tfrecord"), str(tmp_path / "a.yaml")
+    rows = tf.data.Dataset.from_tensor_slices({"x": [2.0, 1.0, 0.0]})
+    serialization.save_dataset(rows, *paths)
+    failing = rows.map(lambda row: {"x": tf.debugging.check_numerics(1 / row["x"], "bad")})
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        serialization.save_dataset(failing, *paths)
+    assert [float(row["x"]) for row in serialization.load_dataset(*paths)] == [2, 1, 0]

@@ -67,6 +67,7 @@ class AudioLoader : public Loader {
   explicit AudioLoader(std::string_view spec) : spec_(spec) {
     std::unique_ptr<Reader> reader = ReaderFor(spec);
     name = reader->bytes().name;
+    version_ = reader->bytes().version;
     part_rows = {reader->info().frames};
     block_rows_ = kBlockBytes / reader->info().frame_bytes();
     Pool::Global().Put(spec, std::move(reader));
@@ -75,12 +76,19 @@ class AudioLoader : public Loader {
   Block Load(int64_t, int64_t row) override {
     const int64_t start = row - row % block_rows_;
     Block block{start, std::min(block_rows_, part_rows[0] - start), {}};
-    block.columns.push_back({{}, ReadFile(spec_, block.start, block.end())});
+    // A reader that is opened anew accepts any file of the same layout, which would mix two files.
+    std::unique_ptr<Reader> reader = ReaderFor(spec_);
+    if (reader->bytes().version != version_) {
+      throw Error(TF_FAILED_PRECONDITION, name, " changed while it was being read. Open it again.");
+    }
+    block.columns.push_back({{}, reader->Read(block.start, block.rows, 1)});
+    Pool::Global().Put(spec_, std::move(reader));
     return block;
   }
 
  private:
   const std::string spec_;
+  std::string version_;
   int64_t block_rows_;
 };
 

@@ -14,6 +14,7 @@ from tensorflow_io.python.ops import errors
 from tensorflow_io.python.ops.planner import stages
 from tensorflow_io.python.ops.rows import location
 from tensorflow_io.python.sources.errors import blaming
+from tensorflow_io.python.sources.writing.encoders import framed
 
 _LISTS = {tf.int64: "int64_list", tf.float32: "float_list", tf.string: "bytes_list"}
 _PARSED_AT_ONCE = 64
@@ -34,16 +35,19 @@ def save_dataset(dataset: tf.data.Dataset, tfrecord_path: Any, header_path: Any)
         for key, spec in specs.items()
     }
     text = require("yaml", "tfrecord").safe_dump(header)
-    # The header is published last, so that a failed write does not look like a finished one.
-    with errors.opening(), storage.open(location(header_path), "w") as file:
-        with tf.io.TFRecordWriter(location(tfrecord_path)) as writer:
-            for element in dataset.as_numpy_iterator():
-                example = tf.train.Example()
-                for key, dtype in stored.items():
-                    values = np.asarray(element[key], dtype.as_numpy_dtype).ravel().tolist()
-                    getattr(example.features.feature[key], _LISTS[dtype]).value.extend(values)
-                writer.write(example.SerializeToString())
-        file.write(text)
+    # Neither file is replaced until every record is written, and the header comes last.
+    with (
+        errors.opening(),
+        storage.open(location(header_path), "w") as header_file,
+        storage.open(location(tfrecord_path), "wb") as records_file,
+    ):
+        for element in dataset.as_numpy_iterator():
+            example = tf.train.Example()
+            for key, dtype in stored.items():
+                values = np.asarray(element[key], dtype.as_numpy_dtype).ravel().tolist()
+                getattr(example.features.feature[key], _LISTS[dtype]).value.extend(values)
+            records_file.write(framed(example.SerializeToString()))
+        header_file.write(text)
 
 
 def load_dataset(tfrecord_path: Any, header_path: Any) -> tf.data.Dataset:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mmap
 import struct
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,10 +20,11 @@ from tensorflow_io.python.sources.columns.leaves import Leaf
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
 from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile, in_runs
 from tensorflow_io.python.sources.files.inputs import InputFile, Ranges
+from tensorflow_io.python.sources.formats.arrow_windows import windows
 from tensorflow_io.python.storage.workers import map_ahead
 
-# A local record batch above this size is mapped, so that it need not be in memory all at once.
-_MAP_BYTES = 32 << 20
+# A local record batch above this size is read in windows, and never held whole.
+_HUGE_BYTES = 32 << 20
 
 
 def checked(batches: Iterable[Any]) -> Iterator[Any]:
@@ -70,7 +70,9 @@ class ArrowFile(TableFile):
             table = self._feather_1()
             schema, self.rows = table.schema, len(table)
         elif file.head.startswith(b"ARROW1"):
-            self.batches = _list_batches(file.ranges(), 16 if file.remote else 0)
+            listed = _list_batches(file.ranges(), 16 if file.remote else 0)
+            self.batches = [(rows, size) for rows, _, size in listed]
+            self._bodies = [(start, size) for _, start, size in listed]
             self.rows = sum(rows for rows, _ in self.batches)
             with file.for_arrow() as source:
                 schema = pyarrow().ipc.open_file(source).schema
@@ -114,23 +116,15 @@ class ArrowFile(TableFile):
 
         def batches(source: Any) -> Iterator[Any]:
             reader = ipc.open_file(source, options=options)
-            return (reader.get_batch(index).rename_columns(names) for index in piece.where)
+            for index in piece.where:
+                body, cut = self._bodies[index], None
+                if body[1] > _HUGE_BYTES and not self.file.remote:
+                    cut = windows(self.file.ranges(), index, body, fields)
+                for batch in cut or [reader.get_batch(index)]:
+                    yield batch.rename_columns(names)
 
-        huge = max(self.batches[index][1] for index in piece.where) > _MAP_BYTES
-        if not huge or not self.file.local_path():
-            with self.file.for_arrow() as source:
-                yield from in_blocks(checked(batches(source)))
-            return
-        with self.file.seekable() as opened:
-            mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
-        for batch in batches(pyarrow().py_buffer(mapped)):
-            batch.validate()
-            for block in in_blocks([batch]):
-                # Touching a page that has been cut off the file would kill the process.
-                if mapped.size() < len(mapped):
-                    raise EOFError("the file has changed while it was being read.")
-                yield from checked([block])
-                mapped.madvise(mmap.MADV_DONTNEED)
+        with self.file.for_arrow() as source:
+            yield from in_blocks(checked(batches(source)))
 
     def _feather_1(self) -> Any:
         with self.file.for_arrow() as source, warnings.catch_warnings():
@@ -138,9 +132,10 @@ class ArrowFile(TableFile):
             return pyarrow("feather").read_table(source, use_threads=False)
 
 
-def _list_batches(file: Ranges, requests: int) -> list[tuple[int, int]]:
-    """pyarrow gives a record batch's length only by reading it, so this looks in its header.
+def _list_batches(file: Ranges, requests: int) -> list[tuple[int, int, int]]:
+    """The rows of each record batch, and the start and size of its body.
 
+    pyarrow gives a record batch's length only by reading it, so this looks in its header.
     The file ends: footer, int32 footer size, "ARROW1". Field 3 of the footer lists the batches as
     (int64 offset, int32 header size, padding, int64 body size). A header is 4 or 8 bytes of prefix
     and a Message, whose field 2 is a RecordBatch, whose field 0 is the length.
@@ -149,14 +144,14 @@ def _list_batches(file: Ranges, requests: int) -> list[tuple[int, int]]:
     if magic != b"ARROW1":
         raise EOFError(f"it has no Arrow footer: {CUT_SHORT}")
 
-    def describe(block: tuple[int, int, int]) -> tuple[int, int]:
+    def describe(block: tuple[int, int, int]) -> tuple[int, int, int]:
         header = bytes(file.at(block[0], block[1]))
         message = header[8:] if header.startswith(b"\xff\xff\xff\xff") else header[4:]
         place = _field(message, _field(message, 0, 2), 0)
         rows = struct.unpack_from("<q", message, place)[0] if place else 0
         if rows < 0 or not 0 <= block[2] <= file.length:
             raise EOFError(CUT_SHORT)
-        return rows, block[2]
+        return rows, block[0] + block[1], block[2]
 
     try:
         footer = bytes(file.at(file.length - 10 - size, size))

@@ -209,8 +209,12 @@ def _frames(
     output = None
     for location in dict.fromkeys(locations.tolist()):
         url = url_of(location)
-        # A remote read is pinned to a version, and says so itself if that has gone.
-        index = index_of(url, stream.decode(), revalidate=not storage.is_remote(url))
+        # The index holds the file to the version that was opened. A remote read checks that itself.
+        index = index_of(url, stream.decode(), revalidate=False)
+        if not storage.is_remote(url) and Media.at(url) != index.media:
+            raise ValueError(
+                f"{index.media.name}: it has changed since it was opened. Open it again."
+            )
         (rows,) = np.nonzero([each == location for each in locations])
         geometry = index.geometry.resized(size.tolist() or None)
         with blaming(index.media.name):
