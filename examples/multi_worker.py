@@ -36,7 +36,8 @@ def train(
     checkpoint = tf.train.Checkpoint(weights=weights, position=position, order=order)
     manager = tf.train.CheckpointManager(checkpoint, checkpoint_dir, max_to_keep=2)
     manager.restore_or_initialize()
-    batches = batches.starting_at(tfio.Position(*position.numpy(), order.numpy()))
+    seed, epoch, offset = position.numpy()
+    batches = batches.starting_at(tfio.Position(seed, epoch, offset, order.numpy()))
 
     def gradient_of(batch: dict[str, tf.Tensor]) -> tf.Tensor:
         with tf.GradientTape() as tape:

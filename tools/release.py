@@ -31,7 +31,7 @@ def built(commit: str) -> Path:
             _unpack(commit, folder)
             # The tests ask what the library stores, not how fast, and this compiles sooner.
             environment = {**os.environ, "CXXFLAGS": "-O0"}
-            build = [sys.executable, folder / "tools" / "build_native.py"]
+            build = [sys.executable, str(folder / "tools" / "build_native.py")]
             subprocess.run(build, env=environment, check=True)
     return folder
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 import tensorflow_io as tfio
 from tests.audio import flac
-from tests.audio.media import assert_close, read_audio, sweep, unit, write_audio
+from tests.audio.media import assert_close, ffmpeg, read_audio, sweep, unit, write_audio
 
 soundfile = pytest.importorskip("soundfile")
 
@@ -97,3 +97,11 @@ def test_flac_with_a_range_of_block_sizes(tmp_path, numbers):
     want = np.concatenate([block.samples for block in blocks]) / 2**15
     assert_close(read_audio(path), want)
     assert_reads(path, want)
+
+
+def test_g726_in_an_au_file_of_ffmpeg(tmp_path):
+    tone = 0.5 * np.sin(np.arange(8000) / 5)
+    soundfile.write(tmp_path / "a.wav", tone, 8000)
+    ffmpeg("-i", tmp_path / "a.wav", "-c:a", "adpcm_g726le", tmp_path / "a.au")
+    found = tfio.audio.AudioIOTensor(str(tmp_path / "a.au")).to_tensor().numpy()[:8000, 0]
+    np.testing.assert_allclose(found[200:] / 32768, tone[200:], atol=0.05)

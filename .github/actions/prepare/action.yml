@@ -8,7 +8,7 @@ runs:
         node-version: 20
     - uses: google-github-actions/setup-gcloud@v2
       with:
-        install_components: pubsub-emulator
+        install_components: pubsub-emulator,bigtable
     - uses: mamba-org/setup-micromamba@v2
       with:
         init-shell: none

@@ -16,6 +16,11 @@ std::unique_ptr<Decoder> OpenAu(Bytes& bytes, int64_t start) {
   if (claimed > left && claimed < 0x7f000000) {
     throw bytes.Damaged("it claims ", claimed, " bytes of samples, but holds ", left);
   }
+  // FFmpeg and libsndfile pack G.72x differently, and only the length of the header tells whose
+  // file it is: libsndfile writes no annotation.
+  const uint64_t encoding = number(bytes.View(start, 16), 12, 4);
+  const bool annotated = number(header, 4, 4) > 24;
+  if (number == BigEndian && annotated && encoding >= 23 && encoding <= 26) return nullptr;
   // Some writers leave zero for unknown, which libsndfile would believe.
   if (claimed == 0) header.replace(8, 4, 4, '\xff');
   return OpenWithSndfile(bytes, {header, {{start + 12, bytes.size}}});

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import gzip
-import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from tools.benchmarks.suites import Case, Contender
+from tools.servers import install
 
 REQUIREMENTS: list[str] = []
 
-FOLDER = Path(os.environ.get("FASHION_MNIST_DIR", "/usr/share/datasets/fashion-mnist"))
+FOLDER = install.fashion_mnist()
 IMAGES, LABELS = FOLDER / "train-images-idx3-ubyte.gz", FOLDER / "train-labels-idx1-ubyte.gz"
 
 
