@@ -8,11 +8,11 @@ from tensorflow_io.python import startup as _startup
 
 if TYPE_CHECKING:
     from tensorflow_io import audio, bigtable, experimental, genome, image, storage, video
-    from tensorflow_io.python.ops.io_dataset import IODataset
-    from tensorflow_io.python.ops.io_tensor import IOTensor
-    from tensorflow_io.python.ops.planner.shuffling import Position
-    from tensorflow_io.python.ops.tables.read import read
-    from tensorflow_io.python.ops.tables.write import write
+    from tensorflow_io.python.ops.api.io_dataset import IODataset
+    from tensorflow_io.python.ops.api.io_tensor import IOTensor
+    from tensorflow_io.python.ops.api.read import read
+    from tensorflow_io.python.ops.api.write import write
+    from tensorflow_io.python.ops.pipeline.position import Position
     from tensorflow_io.python.ops.training.fit import fit
 
 __all__ = [
@@ -36,19 +36,19 @@ __version__ = version.VERSION
 __getattr__, __dir__ = _lazy.exports(
     __name__,
     {
-        "IODataset": ".python.ops.io_dataset:IODataset",
-        "IOTensor": ".python.ops.io_tensor:IOTensor",
-        "Position": ".python.ops.planner.shuffling:Position",
+        "IODataset": ".python.ops.api.io_dataset:IODataset",
+        "IOTensor": ".python.ops.api.io_tensor:IOTensor",
+        "Position": ".python.ops.pipeline.position:Position",
         "audio": ".audio",
         "bigtable": ".bigtable",
         "experimental": ".experimental",
         "fit": ".python.ops.training.fit:fit",
         "genome": ".genome",
         "image": ".image",
-        "read": ".python.ops.tables.read:read",
+        "read": ".python.ops.api.read:read",
         "storage": ".storage",
         "video": ".video",
-        "write": ".python.ops.tables.write:write",
+        "write": ".python.ops.api.write:write",
     },
 )
 

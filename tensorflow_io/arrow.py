@@ -1,6 +1,6 @@
 """Datasets of Apache Arrow data in memory, in files and in streams. See docs/arrow.md."""
 
-from tensorflow_io.python.ops.tables.arrow import (
+from tensorflow_io.python.ops.compat.arrow import (
     ArrowDataset,
     ArrowFeatherDataset,
     ArrowStreamDataset,

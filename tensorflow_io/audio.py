@@ -1,5 +1,6 @@
 """Reading, writing and transforming audio. See docs/audio.md."""
 
+from tensorflow_io.python.ops.api.tensors.audio import AudioIODataset, AudioIOTensor
 from tensorflow_io.python.ops.audio.codecs import (
     decode,
     decode_aac,
@@ -16,7 +17,6 @@ from tensorflow_io.python.ops.audio.codecs import (
     encode_wav,
 )
 from tensorflow_io.python.ops.audio.editing import fade, remix, split, trim
-from tensorflow_io.python.ops.audio.files import AudioIODataset, AudioIOTensor
 from tensorflow_io.python.ops.audio.resampling import resample
 from tensorflow_io.python.ops.audio.spectral import (
     dbscale,

@@ -1,6 +1,6 @@
 """Google BigQuery."""
 
-from tensorflow_io.python.ops.databases.bigquery import (
+from tensorflow_io.python.ops.compat.bigquery import (
     BigQueryClient,
     BigQueryReadSession,
     BigQueryTestClient,

@@ -1,6 +1,6 @@
 """FASTQ files. See docs/records.md."""
 
-from tensorflow_io.python.ops.records.genome import (
+from tensorflow_io.python.ops.text.genome import (
     phred_sequences_to_probability,
     read_fastq,
     sequences_to_onehot,

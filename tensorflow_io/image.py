@@ -1,12 +1,12 @@
 """Image files and DICOM. See docs/images.md and docs/dicom.md."""
 
-from tensorflow_io.python.ops.images.codecs import decode, decode_webp, encode_bmp, encode_gif
-from tensorflow_io.python.ops.images.dicom import (
+from tensorflow_io.python.ops.api.tensors.images import read_tiff_window
+from tensorflow_io.python.ops.image.codecs import decode, decode_webp, encode_bmp, encode_gif
+from tensorflow_io.python.ops.image.dicom import (
     decode_dicom_data,
     decode_dicom_image,
     read_dicom_volume,
 )
-from tensorflow_io.python.ops.images.files import read_tiff_window
 from tensorflow_io.python.sources.images.dicom_tags import dicom_tags
 
 __all__ = [

@@ -1,6 +1,6 @@
 """The old library's first Kafka API. `tfio.IODataset.from_kafka` does the same, and more."""
 
-from tensorflow_io.python.ops.streams.kafka_classes import (
+from tensorflow_io.python.ops.compat.kafka_classes import (
     KafkaDataset,
     KafkaOutputSequence,
     write_kafka,

@@ -1,5 +1,5 @@
 """Video as a lazy tensor. See docs/video.md."""
 
-from tensorflow_io.python.ops.video.tensor import VideoIOTensor
+from tensorflow_io.python.ops.api.tensors.video import VideoIOTensor
 
 __all__ = ["VideoIOTensor"]

@@ -72,7 +72,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for check in (native_source, python_source, file_system, audio, errors):
             check(Path(folder))
-    from tensorflow_io.python.ops import library
+    from tensorflow_io.python.ops.runtime import library
 
     print(f"{library.path} works on TensorFlow {tf.__version__}")
 

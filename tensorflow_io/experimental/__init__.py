@@ -19,9 +19,9 @@ if TYPE_CHECKING:
         text,
     )
     from tensorflow_io.experimental.filesystem import oss
-    from tensorflow_io.python.ops.io_dataset import ExperimentalIODataset as IODataset
-    from tensorflow_io.python.ops.io_tensor import IOTensor
-    from tensorflow_io.python.ops.streams.layer import IOLayer
+    from tensorflow_io.python.ops.api.io_dataset import ExperimentalIODataset as IODataset
+    from tensorflow_io.python.ops.api.io_tensor import IOTensor
+    from tensorflow_io.python.ops.compat.layer import IOLayer
 
 __all__ = [
     "IODataset",
@@ -44,9 +44,9 @@ __all__ = [
 __getattr__, __dir__ = _lazy.exports(
     __name__,
     {
-        "IODataset": ".python.ops.io_dataset:ExperimentalIODataset",
-        "IOLayer": ".python.ops.streams.layer:IOLayer",
-        "IOTensor": ".python.ops.io_tensor:IOTensor",
+        "IODataset": ".python.ops.api.io_dataset:ExperimentalIODataset",
+        "IOLayer": ".python.ops.compat.layer:IOLayer",
+        "IOTensor": ".python.ops.api.io_tensor:IOTensor",
         "color": ".experimental.color",
         "columnar": ".experimental.columnar",
         "elasticsearch": ".experimental.elasticsearch",

@@ -1,6 +1,6 @@
 """Colour spaces. See docs/images.md."""
 
-from tensorflow_io.python.ops.images.color import (
+from tensorflow_io.python.ops.image.color import (
     bgr_to_rgb,
     hsv_to_rgb,
     lab_to_rgb,

@@ -1,11 +1,11 @@
 """Avro for training. See docs/records.md."""
 
-from tensorflow_io.python.ops.records.atds import ATDSDataset
-from tensorflow_io.python.ops.records.avro_datasets import (
+from tensorflow_io.python.ops.compat.atds import ATDSDataset
+from tensorflow_io.python.ops.compat.avro_datasets import (
     AvroRecordDataset,
     make_avro_record_dataset,
 )
-from tensorflow_io.python.ops.records.avro_features import VarLenFeatureWithRank, parse_avro
+from tensorflow_io.python.ops.text.avro_features import VarLenFeatureWithRank, parse_avro
 
 __all__ = [
     "ATDSDataset",

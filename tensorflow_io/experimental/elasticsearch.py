@@ -1,5 +1,5 @@
 """Elasticsearch and OpenSearch."""
 
-from tensorflow_io.python.ops.databases.documents import ElasticsearchIODataset
+from tensorflow_io.python.ops.compat.documents import ElasticsearchIODataset
 
 __all__ = ["ElasticsearchIODataset"]

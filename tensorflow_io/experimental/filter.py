@@ -1,5 +1,5 @@
 """Image filters. See docs/images.md."""
 
-from tensorflow_io.python.ops.images.filters import gabor, gaussian, laplacian, prewitt, sobel
+from tensorflow_io.python.ops.image.filters import gabor, gaussian, laplacian, prewitt, sobel
 
 __all__ = ["gabor", "gaussian", "laplacian", "prewitt", "sobel"]

@@ -1,7 +1,7 @@
 """More image formats. See docs/images.md."""
 
-from tensorflow_io.python.ops.images.boxes import draw_bounding_boxes
-from tensorflow_io.python.ops.images.codecs import (
+from tensorflow_io.python.ops.image.boxes import draw_bounding_boxes
+from tensorflow_io.python.ops.image.codecs import (
     decode_avif,
     decode_exr,
     decode_exr_info,

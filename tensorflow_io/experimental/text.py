@@ -1,6 +1,6 @@
 """Lines of text. See docs/records.md."""
 
-from tensorflow_io.python.ops.records.text import (
+from tensorflow_io.python.ops.text.text import (
     TextOutputSequence,
     decode_libsvm,
     re2_full_match,

@@ -14,7 +14,7 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_io as tfio
-from tensorflow_io.python.ops import library
+from tensorflow_io.python.ops.runtime import library
 from tests.audio.media import assert_close, sweep, write_audio
 from tests.support.docs import run_examples
 from tests.support.processes import REPOSITORY, child_environment

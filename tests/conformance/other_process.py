@@ -11,7 +11,7 @@ import traceback
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops import library
+from tensorflow_io.python.ops.runtime import library
 from tests.conformance.members import all_members
 from tests.support.elements import rows_of
 

@@ -8,7 +8,7 @@ import pytest
 
 import tensorflow_io as tfio
 from tensorflow_io.bigquery import BigQueryTestClient
-from tensorflow_io.python.ops import library
+from tensorflow_io.python.ops.runtime import library
 from tests.databases.helpers import column
 from tests.databases.test_bigquery import fake, session
 

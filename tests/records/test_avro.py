@@ -7,7 +7,7 @@ import tensorflow as tf
 import tensorflow_io as tfio
 from tensorflow_io.python.experimental.atds import features as atds
 from tensorflow_io.python.experimental.atds.dataset import ATDSDataset
-from tensorflow_io.python.ops import library
+from tensorflow_io.python.ops.runtime import library
 from tests.records.samples import array, encode, record, write
 from tests.support.elements import plain
 

@@ -6,7 +6,7 @@ import threading
 import numpy as np
 
 import tensorflow_io as tfio
-from tensorflow_io.python.ops.rows import open_rows
+from tensorflow_io.python.ops.readers.rows import open_rows
 from tensorflow_io.python.sources import registry
 from tensorflow_io.python.sources.base import Field, Ragged, Source, Strings
 

@@ -14,7 +14,7 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_io as tfio
-from tensorflow_io.python.ops import library
+from tensorflow_io.python.ops.runtime import library
 from tensorflow_io.python.sources.files.table import FileTable
 
 BUDGET, ROWS, GROUP = 32 << 20, 24_000, 1000

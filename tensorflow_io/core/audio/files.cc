@@ -9,7 +9,7 @@
 namespace tfio::audio {
 namespace {
 
-// python/ops/audio/files.py plans with this size.
+// python/ops/api/tensors/audio.py plans with this size.
 constexpr int64_t kBlockBytes = 1 << 20;
 // Each holds a file open.
 constexpr size_t kIdleReaders = 32;

@@ -36,7 +36,7 @@ std::vector<Array> Arguments(Arrays&&... arrays) {
   return result;
 }
 
-// The structs and functions below are mirrored in python/ops/bridge.py.
+// The structs and functions below are mirrored in python/ops/runtime/bridge.py.
 
 struct ArrayView {
   int32_t dtype;

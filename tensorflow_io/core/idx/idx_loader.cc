@@ -9,7 +9,7 @@
 namespace tfio {
 namespace {
 
-// Small enough that the first batch comes at once. python/ops/factories/mnist.py plans with it.
+// Small enough that the first batch comes at once. python/ops/api/factories/mnist.py plans with it.
 constexpr int64_t kBlockBytes = 1 << 20;
 
 bool IsLocal(const std::string& location) {

@@ -1,7 +1,7 @@
 // IoShuffledIds and IoIteration: how graphs follow a global shuffle.
 
 #include "tensorflow_io/core/abi/op.h"
-#include "tensorflow_io/core/table/order.h"
+#include "tensorflow_io/core/order/order.h"
 #include "tensorflow_io/core/table/registry.h"
 
 namespace tfio {

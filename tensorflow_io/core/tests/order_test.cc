@@ -1,10 +1,10 @@
-#include "tensorflow_io/core/table/order.h"
+#include "tensorflow_io/core/order/order.h"
 
 #include <algorithm>
 #include <numeric>
 #include <random>
 
-#include "tensorflow_io/core/table/permutation.h"
+#include "tensorflow_io/core/order/permutation.h"
 #include "tensorflow_io/core/tests/check.h"
 
 namespace tfio {

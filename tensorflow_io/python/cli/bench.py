@@ -43,7 +43,7 @@ def command(urls: Sequence[str], batch_size: int, sample_mb: float, **reading: A
         sample.append(files[len(sample)])
         size += sample[-1].size
     tf = require("tensorflow", "tensorflow-cpu")
-    from tensorflow_io.python.ops.tables.read import read
+    from tensorflow_io.python.ops.api.read import read
 
     def batches(where: Any) -> Any:
         arguments = _tables.arguments(**reading)

@@ -6,11 +6,11 @@ import io
 import json
 from collections.abc import Iterator
 
-from tensorflow_io.python.sources import fastq
 from tensorflow_io.python.sources.avro import plans, schemas
 from tensorflow_io.python.sources.avro.files import Container
 from tensorflow_io.python.sources.avro.plans import DENSE, INDEXED, LISTS, Feature
 from tensorflow_io.python.sources.files.inputs import Stream
+from tensorflow_io.python.sources.formats import fastq
 from tools.fuzz import Target
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops import bridge, errors, library, workers
 from tensorflow_io.python.ops.audio.samples import as_written, positive_tensor, stored_dtype, unit
-from tensorflow_io.python.ops.rows import is_symbolic
+from tensorflow_io.python.ops.readers.rows import is_symbolic
+from tensorflow_io.python.ops.runtime import bridge, errors, library, workers
 
 _AS_IN_FILE = -1
 

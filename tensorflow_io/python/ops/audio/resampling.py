@@ -6,8 +6,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops import errors, library
 from tensorflow_io.python.ops.audio.samples import as_written, centred, positive_tensor, silence
+from tensorflow_io.python.ops.runtime import errors, library
 
 
 @as_written

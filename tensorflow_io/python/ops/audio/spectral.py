@@ -7,8 +7,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops import library
 from tensorflow_io.python.ops.audio.samples import as_written, centred
+from tensorflow_io.python.ops.runtime import library
 
 _DECIBELS_PER_LOG = 10 / math.log(10)
 _KERNEL_SIZES = {1 << bits for bits in range(2, 17)}

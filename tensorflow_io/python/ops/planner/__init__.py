@@ -1,1 +1,1 @@
-"""Plans shuffle, map and batch so that no stage has to run once per row."""
+"""Only the name under which b63f3bc pickled a Position."""

@@ -12,7 +12,7 @@ import keras
 import tensorflow as tf
 from packaging.version import Version
 
-from tensorflow_io.python.ops.streams.dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
 from tensorflow_io.python.ops.training import stepping
 from tensorflow_io.python.ops.training.checkpoints import Checkpoint, Folder
 from tensorflow_io.python.ops.training.loop import Loop, Progress, Run

@@ -8,13 +8,13 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops import provenance
-from tensorflow_io.python.ops.dataset import PlannedDataset
-from tensorflow_io.python.ops.planner import history
-from tensorflow_io.python.ops.planner.fingerprint import Fingerprint
-from tensorflow_io.python.ops.planner.order import ShuffledRows
-from tensorflow_io.python.ops.planner.plan import Plan
-from tensorflow_io.python.ops.planner.shuffling import restart
+from tensorflow_io.python.ops.pipeline import history
+from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
+from tensorflow_io.python.ops.pipeline.fingerprint import Fingerprint
+from tensorflow_io.python.ops.pipeline.plan import Plan
+from tensorflow_io.python.ops.pipeline.shuffling import restart
+from tensorflow_io.python.ops.readers import provenance
+from tensorflow_io.python.ops.readers.order import ShuffledRows
 from tensorflow_io.python.ops.training import seeds
 from tensorflow_io.python.ops.training.checkpoints import Folder
 from tensorflow_io.python.ops.training.pins import Pins

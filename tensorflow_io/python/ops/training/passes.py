@@ -6,10 +6,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.dataset import PlannedDataset
-from tensorflow_io.python.ops.planner.fingerprint import Fingerprint
-from tensorflow_io.python.ops.planner.iterator import iterate
-from tensorflow_io.python.ops.planner.shuffling import as_estimated, restart
+from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
+from tensorflow_io.python.ops.pipeline.fingerprint import Fingerprint
+from tensorflow_io.python.ops.pipeline.iterator import iterate
+from tensorflow_io.python.ops.pipeline.shuffling import as_estimated, restart
 from tensorflow_io.python.ops.training import iterators, pipelines, seeds
 from tensorflow_io.python.ops.training.checkpoints import Checkpoint
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tensorflow_io.python import storage
-from tensorflow_io.python.ops import provenance
-from tensorflow_io.python.ops.planner.plan import Plan
+from tensorflow_io.python.ops.pipeline.plan import Plan
+from tensorflow_io.python.ops.readers import provenance
 from tensorflow_io.python.ops.training.checkpoints import Folder, make_durable
 from tensorflow_io.python.sources.base import Input
 

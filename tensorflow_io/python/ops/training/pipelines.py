@@ -7,13 +7,13 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops import provenance
-from tensorflow_io.python.ops.dataset import PlannedDataset
-from tensorflow_io.python.ops.planner import stages
-from tensorflow_io.python.ops.planner.fingerprint import Fingerprint
-from tensorflow_io.python.ops.planner.history import known_int
-from tensorflow_io.python.ops.planner.plan import Plan
-from tensorflow_io.python.ops.streams.dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline import stages
+from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
+from tensorflow_io.python.ops.pipeline.fingerprint import Fingerprint
+from tensorflow_io.python.ops.pipeline.history import known_int
+from tensorflow_io.python.ops.pipeline.plan import Plan
+from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.readers import provenance
 
 # What a saved position means depends on these attributes of TensorFlow's datasets.
 _SIZES = ("_batch_size", "_count", "_num_shards", "_index")

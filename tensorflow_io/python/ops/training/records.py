@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.planner import vectorize
-from tensorflow_io.python.ops.planner.plan import Plan
-from tensorflow_io.python.ops.streams.dataset import StreamDataset
-from tensorflow_io.python.ops.streams.stream import spec_text
+from tensorflow_io.python.ops.pipeline import vectorize
+from tensorflow_io.python.ops.pipeline.plan import Plan
+from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.readers.streams.stream import spec_text
 from tensorflow_io.python.ops.training import pipelines
 from tensorflow_io.python.ops.training.checkpoints import Checkpoint
 

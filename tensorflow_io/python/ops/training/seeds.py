@@ -7,9 +7,9 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from tensorflow_io.python.ops.planner.history import Step
-from tensorflow_io.python.ops.planner.order import ShuffledRows
-from tensorflow_io.python.ops.planner.plan import Plan
+from tensorflow_io.python.ops.pipeline.history import Step
+from tensorflow_io.python.ops.pipeline.plan import Plan
+from tensorflow_io.python.ops.readers.order import ShuffledRows
 
 #: One number for a global shuffle, then two for each shuffle.
 Seeds = list[list[int]]

@@ -1,0 +1,1 @@
+"""The public classes and functions that make datasets and lazy tensors."""

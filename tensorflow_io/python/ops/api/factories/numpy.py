@@ -1,0 +1,58 @@
+"""experimental.IODataset.from_numpy and from_numpy_file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_io.python.ops.api.factories.tables import open_format
+from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
+from tensorflow_io.python.ops.readers.rows import TensorRows
+from tensorflow_io.python.ops.readers.tables.opening import dtype_of, name_of
+
+
+class NumpyFactories(PlannedDataset):
+    @classmethod
+    def from_numpy(cls: type[Self], a: Any, **kwargs: Any) -> Self:
+        """The rows of an array, or of any nest of arrays of one length; elements keep the nest."""
+        columns = [tf.convert_to_tensor(array) for array in tf.nest.flatten(a)]
+        shapes = [column.shape for column in columns]
+        if not all(shape.rank for shape in shapes) or len({shape[0] for shape in shapes}) != 1:
+            raise ValueError(f"from_numpy needs arrays of one length, but got the shapes {shapes}.")
+        nest = tf.nest.map_structure(lambda _: None, a)
+        return cls(
+            TensorRows("arrays in memory", columns),
+            lambda parts: tf.nest.pack_sequence_as(nest, parts),
+        )
+
+    @classmethod
+    def from_numpy_file(cls: type[Self], filename: Any, spec: Any = None, **kwargs: Any) -> Self:
+        """Reads an `.npy` or `.npz` file. Pickled arrays are refused.
+
+        Args:
+            filename: A path, URL or string tensor.
+            spec: Which arrays to read, as a tuple (for `arr_0`, `arr_1`, ...) or a dict of
+                `tf.DType` or `tf.TensorSpec`, for its dtype. Needed if `filename` is traced.
+            **kwargs: `filter`, `dtypes` and `on_bad_file`, as for `tfio.read`.
+
+        Returns:
+            A dataset of tuples for arrays saved by position, and otherwise of dicts. The key of
+            an `.npy` file's one array is `""`.
+        """
+        columns = spec
+        if spec is not None and not isinstance(spec, Mapping):
+            columns = _by_position(tf.nest.flatten(spec))
+        # Programs give the shape of a row or of the whole array, so neither can be relied on.
+        columns = columns and {name: dtype_of(each) for name, each in columns.items()}
+        only = name_of(next(iter(columns))) if columns and len(columns) == 1 else ""
+        table = open_format(filename, "numpy", columns, kwargs, array_name=only)
+        keys = list(dict.fromkeys(path[0] for path in table.paths))
+        if keys == list(_by_position(keys)) and not isinstance(spec, Mapping):
+            return cls(table.rows, lambda parts: tuple(table.as_dict(parts).values()))
+        return cls(table.rows, table.as_dict)
+
+
+def _by_position(items: list[Any]) -> dict[str, Any]:
+    return {f"arr_{index}": item for index, item in enumerate(items)}

@@ -1,0 +1,123 @@
+"""One audio file, as a lazy tensor or a dataset of its samples."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_io.python import storage
+from tensorflow_io.python.ops.api.tensors.column import TensorShapedIOTensor, _bound, _int64
+from tensorflow_io.python.ops.audio.samples import stored_dtype
+from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
+from tensorflow_io.python.ops.readers.rows import TableRows, is_symbolic, location, map_concealed
+from tensorflow_io.python.ops.runtime import errors, library, workers
+from tensorflow_io.python.sources.base import Field
+
+# As in core/audio/files.cc.
+_BLOCK_BYTES = 1 << 20
+# Beyond either end of any file.
+_FAR = 1 << 62
+
+
+def one_location(filename: Any) -> Any:
+    found = location(filename)
+    if isinstance(found, list):
+        raise TypeError("Expected one file name or URL, but got a list.")
+    return found
+
+
+def shown_name(found: Any, otherwise: str) -> str:
+    return otherwise if is_symbolic(found) else storage.redact(found)
+
+
+def open_audio(
+    filename: Any, dtype: Any, *, check_dtype: bool = True
+) -> tuple[TableRows, tf.Tensor, tf.Tensor]:
+    """The samples of a file, their shape and their rate.
+
+    With `check_dtype=False`, a wrong `dtype` is an error only once samples are read.
+    """
+    found, eager = one_location(filename), tf.executing_eagerly()
+    if dtype is None and not eager:
+        if is_symbolic(found):
+            raise ValueError(
+                "The file name is a tensor, so the file's dtype cannot be learned while tracing. "
+                "Pass dtype=, or use tfio.audio.decode, which gives float32 for any file."
+            )
+        with tf.init_scope():
+            dtype = open_audio(found, None)[0].fields[0].dtype if tf.executing_eagerly() else None
+    expected = 0 if eager else stored_dtype(dtype).as_datatype_enum
+    workers.watch_interrupts()
+    with errors.opening():
+        spec, shape, rate, stored = library.reader("io_open_audio")(
+            *map_concealed([found]),
+            expected_dtype=expected if check_dtype else 0,
+        )
+    count, channels = shape.numpy().tolist() if eager else (shape[0], None)
+    dtype = tf.as_dtype(int(stored) if eager else dtype)
+    row_bytes = dtype.size * (channels or 2)
+    fields = [Field("samples", dtype.name, (channels,))]
+    name = shown_name(found, "the audio file")
+    files = [] if is_symbolic(found) else [found]
+    rows = TableRows(
+        name, spec, fields, count, 1, row_bytes, _BLOCK_BYTES // row_bytes, files=files
+    )
+    return rows, shape, rate
+
+
+class AudioIOTensor(TensorShapedIOTensor):
+    """An audio file as `[samples, channels]`, of which only the slices asked for are decoded.
+
+    Args:
+        filename: A path, URL or string tensor. The format is told by the content.
+        dtype: That of the file, needed when `filename` is a traced tensor. It never converts,
+            and `rate` and `shape` do not depend on it.
+    """
+
+    def __init__(self, filename: Any, dtype: Any = None) -> None:
+        rows, self._shape, self._rate = open_audio(filename, dtype, check_dtype=False)
+        super().__init__(rows)
+        self._spec = rows.spec
+
+    @property
+    def shape(self) -> tf.Tensor:
+        """`[samples, channels]`, as an int64 tensor."""
+        return self._shape
+
+    @property
+    def rate(self) -> tf.Tensor:
+        """Samples a second, as a scalar int32 tensor."""
+        return self._rate
+
+    def __repr__(self) -> str:
+        shape, rate = (
+            each if is_symbolic(each) else each.numpy() for each in (self.shape, self.rate)
+        )
+        return f"<AudioIOTensor: shape={shape}, dtype={self.dtype!s}, rate={rate}>"
+
+    def _ids_of_slice(self, part: slice) -> Any:
+        # Ids would take more memory than the samples, so the kernel applies the slice itself.
+        start, stop, step = part.start, part.stop, 1 if part.step is None else _bound(part.step)
+        far = tf.sign(_int64(step)) * _FAR if is_symbolic(step) else _FAR if step > 0 else -_FAR
+        return slice(
+            -far if start is None else _bound(start), far if stop is None else _bound(stop), step
+        )
+
+    def _gather(self, ids: Any) -> tf.Tensor:
+        if not isinstance(ids, slice):
+            if ids.shape != [1]:
+                return super()._gather(ids)
+            ids = slice(ids[0], ids[0] + 1, 1)
+        bounds = map(_int64, (ids.start, ids.stop, ids.step))
+        samples = library.reader("io_read_audio")(self._spec, *bounds, dtype=self.dtype)
+        samples.set_shape(self._batch_spec.shape)
+        return samples
+
+
+class AudioIODataset(PlannedDataset):
+    """The samples of an audio file, each of shape `[channels]`. See `AudioIOTensor`."""
+
+    def __init__(self, filename: Any, dtype: Any = None) -> None:
+        super().__init__(open_audio(filename, dtype)[0], operator.itemgetter(0))

@@ -1,0 +1,1 @@
+"""What exists only for the old library's API, or for what earlier releases stored."""

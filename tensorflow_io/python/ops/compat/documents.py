@@ -1,0 +1,102 @@
+"""The dataset classes of MongoDB and Elasticsearch."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
+from tensorflow_io.python.ops.readers.databases.opening import (
+    address,
+    as_dicts,
+    constant,
+    hidden_headers,
+    open_database,
+    shared,
+)
+from tensorflow_io.python.ops.readers.tables.opening import listed
+from tensorflow_io.python.sources.columns import conditions
+from tensorflow_io.python.sources.databases import elasticsearch, mongodb  # noqa: F401
+from tensorflow_io.python.sources.databases.mongodb_client import text_of
+
+
+def mongodb_arguments(
+    uri: Any, database: Any, collection: Any, keywords: Mapping[str, Any]
+) -> dict[str, Any]:
+    return {
+        "uri": address("" if uri is None else uri, "URI"),
+        "database": database,
+        "collection": collection,
+        "query": text_of(keywords.get("query") or {}),
+        "pipeline": text_of(keywords.get("pipeline") or []),
+        "filter": conditions.parse(keywords.get("filter")),
+        "key": keywords.get("key", ""),
+        "parts": keywords.get("parts", 1),
+    }
+
+
+class MongoDBIODataset(PlannedDataset):
+    """Each document as a string of relaxed extended JSON.
+
+    It takes the keywords of `IODataset.from_mongodb` that choose documents and fields.
+    """
+
+    def __init__(
+        self, uri: Any, database: Any, collection: Any, *, columns: Any = None, **kwargs: Any
+    ) -> None:
+        arguments = mongodb_arguments(uri, database, collection, kwargs)
+        arguments |= {"as_json": True, "fields": list(listed(columns) or ())}
+        table = open_database(
+            "mongodb", arguments, {mongodb.DOCUMENT: tf.TensorSpec([], tf.string)}
+        )
+        super().__init__(table.rows, lambda parts: parts[0])
+
+
+class ElasticsearchIODataset(PlannedDataset):
+    """The documents of an Elasticsearch or OpenSearch index, as nested dicts of typed columns.
+
+    Args:
+        nodes: A "scheme://host:port", or a list of them.
+        index: A name, an alias or a pattern.
+        doc_type: Unused: since Elasticsearch 6 an index has one type.
+        headers: For each request, such as {"Authorization": "ApiKey ..."}.
+        internal: Unused.
+        query: In the server's query language, such as {"match": {"title": "sea"}}.
+        columns: The fields to fetch. "a.b" is a field of the object `a`.
+        filter: A condition for the server to apply, written as for `tfio.read`.
+        key: A field with one unique value in each document, so that an iterator can resume.
+        parts: How many slices to read side by side, or to deal out to workers.
+        **kwargs: `label`, `dtypes`, `fill` and `nulls`, as for `tfio.read`.
+    """
+
+    def __init__(
+        self,
+        nodes: Any,
+        index: Any,
+        doc_type: Any = None,
+        headers: Mapping[str, str] | None = None,
+        internal: bool = True,
+        *,
+        query: Mapping[str, Any] | None = None,
+        columns: Any = None,
+        filter: Any = None,
+        key: str | None = None,
+        parts: int = 1,
+        **kwargs: Any,
+    ) -> None:
+        nodes = constant("http://localhost:9200" if nodes is None else nodes)
+        if query is not None and (not isinstance(query, Mapping) or "query" in query):
+            raise ValueError("query= is the dict that a search's body has under 'query'.")
+        arguments = {
+            "nodes": [address(x, "node") for x in ([nodes] if isinstance(nodes, str) else nodes)],
+            "index": index,
+            "headers": hidden_headers(headers),
+            "query": json.dumps(query),
+            "filter": conditions.parse(filter),
+            "key": key,
+            "parts": parts,
+        }
+        super().__init__(*as_dicts("elasticsearch", arguments, columns, **shared(kwargs)))

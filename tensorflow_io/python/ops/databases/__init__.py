@@ -1,1 +1,0 @@
-"""The datasets and public classes of databases."""

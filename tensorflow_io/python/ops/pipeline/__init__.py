@@ -1,0 +1,1 @@
+"""Our datasets and iterators, and how their steps become tf.data stages."""

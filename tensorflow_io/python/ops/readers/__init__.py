@@ -1,0 +1,1 @@
+"""Opens sources as rows or streams. Nothing here builds a dataset."""

@@ -1,0 +1,1 @@
+"""Opens databases as rows or streams."""

@@ -1,0 +1,1 @@
+"""Opens audio and video files as rows."""

@@ -1,0 +1,115 @@
+"""Where rows come from: their files, and the places at which reading can start."""
+
+from __future__ import annotations
+
+import bisect
+import hashlib
+import itertools
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensorflow_io.python import storage
+from tensorflow_io.python.ops.readers.rows import ROW_BITS, TableRows
+from tensorflow_io.python.sources import locations, specs
+from tensorflow_io.python.sources.base import Input
+from tensorflow_io.python.sources.errors import blaming
+from tensorflow_io.python.storage.workers import map_ahead
+
+_STATS_AT_ONCE = 16
+# Addresses and timeouts are left out, since those may change while the data stays the same.
+_CHOICES = (
+    *("columns", "dtypes", "shapes", "filter", "fill", "nulls", "options"),
+    *("query", "parameters", "pipeline", "key"),
+)
+
+
+class Origin(NamedTuple):
+    """A row's file, and its number there, from zero."""
+
+    file: str
+    row: int
+
+
+def spec_of(rows: TableRows) -> str:
+    return rows.spec.numpy().decode()
+
+
+def choices(rows: Any) -> dict[str, str]:
+    """A digest of each argument that chooses a source's rows or values. Checkpoints store them."""
+    if getattr(rows, "source", None) is None:
+        return {}
+    arguments = {"spec": spec_of(rows)}
+    while "spec" in arguments:
+        arguments = json.loads(arguments["spec"].partition("\n")[2])["arguments"]
+    # A database has those that it shares with files under this name.
+    shared = arguments.get("table")
+    given = specs.map_text(
+        locations.public, arguments | (shared if isinstance(shared, dict) else {})
+    )
+    return {name: digest(given[name]) for name in _CHOICES if given.get(name)}
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:15]
+
+
+def is_remote(rows: TableRows) -> bool:
+    if rows.source:
+        return any(storage.is_remote(each.name) for each in rows.source.inputs[:1])
+    return not rows.downloaded and any(map(storage.is_remote, rows.files))
+
+
+def run_starts(rows: TableRows) -> np.ndarray:
+    """The ids from which reading can start without decoding what comes before."""
+    if rows.source is None:
+        direct = rows.downloaded and not any(map(_is_gzip, rows.files))
+        return np.arange(0, rows.count, rows.block_rows) if direct else np.zeros(1, np.int64)
+    starts, first = [], 0
+    for part, count in enumerate(rows.source.part_rows):
+        probes = range(rows.block_rows, count or 0, rows.block_rows)
+        starts += [first, *(first + rows.source.seek(part, row) for row in probes)]
+        first += count or 0
+    return np.array(starts, np.int64)
+
+
+def inputs(rows: Any) -> Sequence[Input]:
+    """The files, as they were when the source opened them if it says, and else as they are now."""
+    if getattr(rows, "source", None):
+        return rows.source.inputs
+
+    def describe(location: str) -> Input:
+        url = locations.reveal(location)
+        if getattr(rows, "downloaded", False) and storage.is_remote(url):
+            # The copy is what is read, even with the server away. Its name tells its content.
+            path = storage.cached_path(url)
+            digest = os.path.basename(path).partition("-")[0]
+            return Input(storage.redact(url), os.path.getsize(path), digest)
+        found = storage.stat(url)
+        return Input(storage.redact(url), found.size, found.version)
+
+    return list(map_ahead(describe, rows.files, _STATS_AT_ONCE))
+
+
+def origins(rows: Any, ids: Sequence[int]) -> list[Origin]:
+    source = getattr(rows, "source", None)
+    if source is None:
+        places = rows.places or (lambda row: (0, row))
+        names = rows.files or [rows.name]
+        return [Origin(storage.redact(names[file]), int(row)) for file, row in map(places, ids)]
+    counts = [1 << ROW_BITS] * rows.parts if rows.count is None else source.part_rows
+    firsts = [0, *itertools.accumulate(counts)]
+    found = []
+    for each in ids:
+        part = bisect.bisect_right(firsts, each) - 1
+        with blaming(source.part_name(part)):
+            found.append(Origin(*source.origin(part, each - firsts[part])))
+    return found
+
+
+def _is_gzip(url: str) -> bool:
+    with open(storage.cached_path(url), "rb") as file:
+        return file.read(2) == b"\x1f\x8b"

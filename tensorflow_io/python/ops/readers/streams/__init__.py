@@ -1,0 +1,1 @@
+"""Describes streams, and decodes their messages."""

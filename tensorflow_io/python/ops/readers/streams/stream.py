@@ -1,0 +1,122 @@
+"""What a factory says about a stream, and the options that every stream takes."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import numbers
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_io.python.ops.readers.streams.decoding import Decoder
+from tensorflow_io.python.ops.runtime.keywords import known_only
+from tensorflow_io.python.sources import locations, specs
+
+_COMMITS = ("processed", "checkpoint", "read", "never")
+_DECODING = ("columns", "schema", "schema_registry", "on_bad_message", "fill", "nulls")
+
+#: A batch of records by column: message, key and source; with details also id and timestamp;
+#: with metadata also tombstone, header_names and header_values.
+Columns = dict[str, Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """docs/streams.md describes each."""
+
+    max_records: int | None = None
+    idle_timeout_ms: float | None = None
+    max_wait_ms: float | None = None
+    server_timeout_ms: float = 30_000
+    commit: str = "processed"
+    metadata: bool = False
+    decoder: Decoder | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], own: Sequence[str] = (), **defaults: Any) -> Options:
+        """Takes the options out of a factory's `**kwargs`. `own` names those that it reads."""
+        names = {field.name for field in dataclasses.fields(cls)} - {"decoder"}
+        given = known_only(given, [*names, *_DECODING, "format", *own])
+        chosen = {**defaults, **{name: given[name] for name in names & set(given)}}
+        decoding = {name: given[name] for name in _DECODING if name in given}
+        if given.get("format") is not None:
+            chosen["decoder"] = Decoder(given["format"], **decoding)
+        elif decoding:
+            raise ValueError(f"{', '.join(decoding)} needs format='json' or format='avro'.")
+        return cls(**chosen)
+
+    def __post_init__(self) -> None:
+        if self.commit not in _COMMITS:
+            raise ValueError(f"commit is one of {_COMMITS}, not {self.commit!r}.")
+        for name in ("max_records", "idle_timeout_ms", "max_wait_ms", "server_timeout_ms"):
+            value = getattr(self, name)
+            valid = isinstance(value, numbers.Real) and 0 <= float(value) < 2 ** (
+                62 if name == "max_records" else 40
+            )
+            if not valid and (value is not None or name == "server_timeout_ms"):
+                raise ValueError(f"{name} must be a number, zero or more, not {value!r}.")
+
+    def fields(self, details: bool) -> list[tuple[str, Any]]:
+        limits = {"max_records": self.max_records, "idle_ms": self.idle_timeout_ms}
+        limits |= {"max_wait_ms": self.max_wait_ms, "timeout_ms": self.server_timeout_ms}
+        return [
+            *((name, -1 if value is None else int(value)) for name, value in limits.items()),
+            ("commit", self.commit),
+            ("details", int(details or self.metadata or self.decoder is not None)),
+            ("key", uuid.uuid4().hex),
+        ]
+
+
+@dataclasses.dataclass(frozen=True)
+class Stream:
+    #: What `explain` calls it. Checkpoints hold it, to refuse another stream's position, so it
+    #: names no server: those may move.
+    name: str
+    spec: tf.Tensor
+    options: Options
+    #: Makes a batch of elements, in the form that the factory promises.
+    assemble: Callable[[Columns], Any]
+    #: Adds the service's own columns to the dict that `metadata=True` asks for.
+    describe: Callable[[Columns], Columns] = dict
+    #: Then a checkpoint cannot take it back.
+    server_keeps_position: bool = False
+
+    def element(self, columns: Columns) -> Any:
+        return self.describe(columns) if self.options.metadata else self.assemble(columns)
+
+
+def spec_text(fields: Iterable[tuple[str, Any]], start: Any = "tfio-stream/1") -> tf.Tensor:
+    """The spec of core/stream/spec.h, or one with more fields. A value may be a string tensor."""
+    parts = [start]
+    for name, value in fields:
+        if not tf.is_tensor(value) and "\0" in str(value):
+            raise ValueError(f"A stream's {name} cannot hold a NUL character.")
+        parts += [f"\0{name}=", value if tf.is_tensor(value) else str(value)]
+    return tf.strings.join(parts)
+
+
+def python_stream(
+    feed: str,
+    name: str,
+    arguments: Mapping[str, Any],
+    options: Options,
+    assemble: Callable[[Columns], Any],
+    *,
+    details: bool = False,
+    server_keeps_position: bool = False,
+) -> Stream:
+    """A stream that a registered `Feed` reads. `details` if `assemble` needs those columns."""
+    text = json.dumps(specs.map_text(locations.conceal, arguments))
+    fields = [
+        ("connector", "python"),
+        ("feed", feed),
+        ("arguments", text),
+        *options.fields(details),
+    ]
+    if server_keeps_position:
+        # An abandoned connection would go on holding its share of the messages.
+        fields.append(("sessions", 1))
+    return Stream(name, spec_text(fields), options, assemble, dict, server_keeps_position)

@@ -1,0 +1,1 @@
+"""Opens files of tables as rows."""

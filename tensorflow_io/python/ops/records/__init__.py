@@ -1,1 +1,0 @@
-"""Avro, JSON, FASTQ and plain text records."""

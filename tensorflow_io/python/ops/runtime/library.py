@@ -1,0 +1,93 @@
+"""Loads libtensorflow_io.so into TensorFlow. Importing this module does it."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import sys
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.autograph.core import config as autograph
+
+from tensorflow_io.python.ops.runtime import workers
+from tensorflow_io.python.ops.runtime.settings import memory_budget
+from tensorflow_io.python.sources.avro import files as avro_files
+
+_FILE = Path("tensorflow_io", "libtensorflow_io.so")
+
+
+def _find() -> str:
+    if named := os.environ.get("TFIO_LIBRARY"):
+        if not os.path.isfile(named):
+            raise ImportError(f"TFIO_LIBRARY names {named}, which is no file. Correct or unset it.")
+        return os.path.abspath(named)
+    # Python started in a clone imports the clone, while pip put the library in site-packages.
+    for folder in (Path(__file__).parents[4], *map(Path, sys.path)):
+        if (folder / _FILE).is_file():
+            return str((folder / _FILE).absolute())
+    raise ImportError(
+        f"{_FILE.name} has not been built. In a clone of the tensorflow-io repository, "
+        "run: pip install ."
+    )
+
+
+def separated(outputs: Any) -> Any:
+    """The outputs of one op, each passed through a node of its own if there are several.
+
+    Some of Grappler's rewrites name a node where they mean one of its outputs, and so take the
+    first: `maximum(b, 0.1 * b)` becomes the leaky ReLU of `a`. Grappler deletes an Identity, but it
+    leaves an EnsureShape in place. tests/pipeline/test_vectorize.py has the rewrites that are known.
+    """
+    if not isinstance(outputs, list | tuple) or len(outputs) < 2 or tf.executing_eagerly():
+        return outputs
+    return tf.nest.map_structure(lambda each: tf.ensure_shape(each, each.shape), outputs)
+
+
+def _separating(op: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args, **kwargs: separated(op(*args, **kwargs))
+
+
+def _load(path: str) -> Any:
+    try:
+        found = vars(tf.load_op_library(path))
+    except tf.errors.OpError as error:
+        raise ImportError(
+            f"{path} did not load into TensorFlow {tf.__version__}: {error.message}. "
+            "Reinstall tensorflow-io on this machine."
+        ) from None
+    return types.SimpleNamespace(
+        **{name: _separating(op) for name, op in found.items() if name.startswith("io_")}
+    )
+
+
+_budget = memory_budget()
+path = _find()
+#: The Python wrappers of our ops.
+ops = _load(path)
+#: The functions marked TFIO_EXPORT.
+native = ctypes.CDLL(path)
+
+native.tfio_set_memory_budget(ctypes.c_size_t(_budget))
+for _folder in sys.path:
+    native.tfio_add_package_folder(os.fsencode(os.path.abspath(_folder)))
+workers.start(native)
+avro_files.split_natively = native.tfio_avro_split
+# AutoGraph would rewrite our Python whenever a user's traced function calls it, which takes a
+# tenth of a second for each function and gains nothing.
+autograph.CONVERSION_RULES = (autograph.DoNotConvert("tensorflow_io"), *autograph.CONVERSION_RULES)
+
+
+def reader(name: str) -> Any:
+    """The twin of a reading op that suits the graph being traced. See `State` in core/abi/op.h."""
+    graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
+    while graph is not None and graph.building_function:
+        # Dataset.reduce is what a `for` loop in a tf.function becomes; it is no pipeline stage.
+        if re.match(r"Dataset_(?!reduce)|tf_data_", graph.name):
+            return getattr(ops, name)
+        graph = graph.outer_graph
+    return getattr(ops, f"{name}_stateful")

@@ -1,1 +1,0 @@
-"""Datasets of streams: their plans, iterators and adapters."""

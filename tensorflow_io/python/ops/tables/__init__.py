@@ -1,1 +1,0 @@
-"""Tables as datasets: `tfio.read`, `tfio.write` and `tensorflow_io.arrow`."""

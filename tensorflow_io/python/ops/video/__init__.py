@@ -1,1 +1,0 @@
-"""Video and the other streams of media files, through FFmpeg."""
