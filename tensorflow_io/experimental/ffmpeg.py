@@ -1,5 +1,5 @@
 """Decoding video in memory. See docs/video.md."""
 
-from tensorflow_io.python.ops.readers.media.streams import decode_video
+from tensorflow_io.python.ops.image.video import decode_video
 
 __all__ = ["decode_video"]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import location
+from tensorflow_io.python.ops.runtime.arguments import location
 from tensorflow_io.python.sources.base import Strings, rows_per_block
 from tensorflow_io.python.sources.columns.cells import Cells, reshaped
 from tensorflow_io.python.sources.columns.leaves import Leaf, Path

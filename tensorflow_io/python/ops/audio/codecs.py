@@ -7,8 +7,8 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.audio.samples import as_written, positive_tensor, stored_dtype, unit
-from tensorflow_io.python.ops.readers.rows import is_symbolic
 from tensorflow_io.python.ops.runtime import bridge, errors, library, workers
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 
 _AS_IN_FILE = -1
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import is_symbolic
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 
 #: What files store.
 DTYPES = (tf.uint8, tf.int16, tf.int32, tf.float32, tf.float64)

@@ -20,15 +20,11 @@ from tensorflow_io.python.ops.api.tensors.column import field_spec
 from tensorflow_io.python.ops.pipeline import stages
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
 from tensorflow_io.python.ops.pipeline.history import Step
-from tensorflow_io.python.ops.readers.rows import (
-    TensorRows,
-    component_specs,
-    from_components,
-    is_symbolic,
-)
+from tensorflow_io.python.ops.readers.rows import TensorRows, component_specs, from_components
 from tensorflow_io.python.ops.readers.tables.memory import open_arrow
 from tensorflow_io.python.ops.readers.tables.opening import declared_field, open_table
 from tensorflow_io.python.ops.runtime import bridge, errors
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.sources.columns.from_arrow import leaves_of, pyarrow
 from tensorflow_io.python.sources.columns.leaves import named
 from tensorflow_io.python.sources.formats import arrow_streams

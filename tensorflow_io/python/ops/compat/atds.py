@@ -9,8 +9,8 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.compat.avro_datasets import Standing, records_of
-from tensorflow_io.python.ops.readers.rows import is_symbolic, location
 from tensorflow_io.python.ops.runtime import bridge, errors
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.ops.text.avro_features import parse
 from tensorflow_io.python.sources.avro import files, plans
 

@@ -11,8 +11,9 @@ import tensorflow as tf
 from tensorflow_io.python import storage
 from tensorflow_io.python.ops.pipeline import stages
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
-from tensorflow_io.python.ops.readers.rows import is_symbolic, location, map_concealed, open_rows
+from tensorflow_io.python.ops.readers.rows import open_rows
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location, map_concealed
 from tensorflow_io.python.ops.text.avro_features import parse_avro, schema_text
 from tensorflow_io.python.sources.avro import files
 

@@ -9,6 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
+from tensorflow_io.python.ops.readers.databases.documents import mongodb_arguments
 from tensorflow_io.python.ops.readers.databases.opening import (
     address,
     as_dicts,
@@ -20,22 +21,6 @@ from tensorflow_io.python.ops.readers.databases.opening import (
 from tensorflow_io.python.ops.readers.tables.opening import listed
 from tensorflow_io.python.sources.columns import conditions
 from tensorflow_io.python.sources.databases import elasticsearch, mongodb  # noqa: F401
-from tensorflow_io.python.sources.databases.mongodb_client import text_of
-
-
-def mongodb_arguments(
-    uri: Any, database: Any, collection: Any, keywords: Mapping[str, Any]
-) -> dict[str, Any]:
-    return {
-        "uri": address("" if uri is None else uri, "URI"),
-        "database": database,
-        "collection": collection,
-        "query": text_of(keywords.get("query") or {}),
-        "pipeline": text_of(keywords.get("pipeline") or []),
-        "filter": conditions.parse(keywords.get("filter")),
-        "key": keywords.get("key", ""),
-        "parts": keywords.get("parts", 1),
-    }
 
 
 class MongoDBIODataset(PlannedDataset):

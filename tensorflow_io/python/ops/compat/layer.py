@@ -8,8 +8,8 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.compat.kafka_classes import send
-from tensorflow_io.python.ops.readers.rows import location
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.arguments import location
 from tensorflow_io.python.ops.text.text import write
 from tensorflow_io.python.sources.streams.kafka import DEFAULT_SERVERS, Configuration
 

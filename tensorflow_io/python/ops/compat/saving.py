@@ -11,8 +11,8 @@ import tensorflow as tf
 from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.ops.pipeline import stages
-from tensorflow_io.python.ops.readers.rows import location
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.arguments import location
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.writing.encoders import framed
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import is_symbolic
 from tensorflow_io.python.ops.runtime import bridge, errors, library
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.sources.images import codecs, headers
 
 _IMAGE = (None, None, None)

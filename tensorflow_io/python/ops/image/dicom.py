@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tensorflow_io.python.ops.image.codecs import integers, scalar
-from tensorflow_io.python.ops.readers.rows import location, map_concealed
 from tensorflow_io.python.ops.runtime import bridge
+from tensorflow_io.python.ops.runtime.arguments import location, map_concealed
 from tensorflow_io.python.sources.images import dicom_volume  # noqa: F401  (registers functions)
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_io.python.ops.runtime import bridge, errors, library
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.sources import locations, specs
 from tensorflow_io.python.sources.base import Field, Source, rows_per_block
 
@@ -110,29 +110,6 @@ def from_components(
             values.set_shape([None if splits else rows, *field.shape])
         batches.append(tf.RaggedTensor.from_nested_row_splits(values, splits, validate=False))
     return batches
-
-
-def is_symbolic(value: Any) -> bool:
-    return tf.is_symbolic_tensor(value)
-
-
-def location(value: Any) -> Any:
-    """A file name argument as str, a list of str, or the tensor that it is while tracing."""
-    if is_symbolic(value):
-        return value
-    value = specs.plain(value.numpy() if tf.is_tensor(value) else value)
-    if isinstance(value, list | tuple):
-        names = [location(item) for item in value]
-        return tf.stack(map_concealed(names)) if any(map(is_symbolic, names)) else names
-    if not isinstance(value, str | os.PathLike):
-        raise TypeError(f"Expected a file name or URL, but got {type(value).__name__}.")
-    with errors.opening():
-        return locations.normalize(value)
-
-
-def map_concealed(names: Sequence[Any]) -> list[Any]:
-    """Names as they may enter a graph: tensors as they are, the rest as bytes with no secret."""
-    return [name if is_symbolic(name) else os.fsencode(locations.conceal(name)) for name in names]
 
 
 def declared_field(name: str, spec: Any) -> Field:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import is_symbolic
 from tensorflow_io.python.ops.runtime import bridge, errors, library
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.sources.avro import plans
 from tensorflow_io.python.sources.avro.plans import DENSE, INDEXED, LISTS, Feature
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import location, map_concealed
 from tensorflow_io.python.ops.runtime import bridge
+from tensorflow_io.python.ops.runtime.arguments import location, map_concealed
 
 _ONE_HOT = np.ones((256, 4), np.int32)
 _ONE_HOT[list(b"ACGT")] = np.eye(4)

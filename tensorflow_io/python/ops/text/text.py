@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tensorflow_io.python import storage
-from tensorflow_io.python.ops.readers.rows import location, map_concealed
 from tensorflow_io.python.ops.runtime import bridge, errors, library
+from tensorflow_io.python.ops.runtime.arguments import location, map_concealed
 from tensorflow_io.python.sources import locations
 from tensorflow_io.python.sources.formats import lines
 

@@ -15,7 +15,8 @@ from typing import Any
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources.columns.from_arrow import distinct_names, pyarrow
 from tensorflow_io.python.sources.databases import base, documents
-from tensorflow_io.python.sources.databases.sql import Dialect, SqlSource, Statement
+from tensorflow_io.python.sources.databases.dialect import Dialect, Statement
+from tensorflow_io.python.sources.databases.sql import SqlSource
 from tensorflow_io.python.storage import settings
 from tensorflow_io.python.storage.retries import Transient
 

@@ -15,7 +15,7 @@ from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources.base import BLOCK_BYTES
 from tensorflow_io.python.sources.columns.from_arrow import distinct_names, pyarrow
 from tensorflow_io.python.sources.databases import documents, secrets
-from tensorflow_io.python.sources.databases.sql import Dialect, Statement
+from tensorflow_io.python.sources.databases.dialect import Dialect, Statement
 from tensorflow_io.python.storage.retries import Transient
 
 # Without these, libpq waits for hours on a host that has gone silent.

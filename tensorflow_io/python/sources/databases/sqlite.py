@@ -16,7 +16,7 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.sources import locations
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.databases import documents
-from tensorflow_io.python.sources.databases.sql import MIXED, Dialect, Statement
+from tensorflow_io.python.sources.databases.dialect import MIXED, Dialect, Statement
 from tensorflow_io.python.storage.retries import Transient
 
 PREFIX = "sqlite:///"

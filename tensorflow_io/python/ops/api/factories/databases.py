@@ -6,10 +6,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from tensorflow_io.python.ops.compat import documents
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
-from tensorflow_io.python.ops.readers.databases import prometheus
+from tensorflow_io.python.ops.readers.databases import documents, prometheus
 from tensorflow_io.python.ops.readers.databases.opening import (
     address,
     as_dicts,
@@ -190,7 +189,7 @@ class DatabaseStreams:
             headers: For each request.
             **kwargs: The limits of docs/streams.md.
         """
-        return prometheus.open_scrape(metric, endpoint, interval, headers, kwargs)
+        return StreamDataset(prometheus.open_scrape(metric, endpoint, interval, headers, kwargs))
 
 
 def _query(query: Any, parameters: Any, filter: Any, key: Any, parts: int) -> dict[str, Any]:

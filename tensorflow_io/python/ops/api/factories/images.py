@@ -7,7 +7,8 @@ import operator
 from typing import Any
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
-from tensorflow_io.python.ops.readers.rows import is_symbolic, location, open_rows
+from tensorflow_io.python.ops.readers.rows import open_rows
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.sources.images import files
 
 _ALONE_BYTES = 256 << 10

@@ -8,9 +8,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.tensors.audio import open_audio
+from tensorflow_io.python.ops.api.capture import captured_frames
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.readers.media import streams
+from tensorflow_io.python.ops.readers.media.audio import open_audio
 from tensorflow_io.python.ops.readers.media.audio_clips import audio_clips
 from tensorflow_io.python.ops.readers.media.video_clips import video_clips
 
@@ -137,7 +138,7 @@ class MediaStreams:
             options: For that device, such as `{"video_size": "640x480"}`.
             **kwargs: Ignored.
         """
-        return streams.captured_frames(device, format, options)
+        return captured_frames(device, format, options)
 
 
 class ExperimentalMediaFactories(MediaFactories):

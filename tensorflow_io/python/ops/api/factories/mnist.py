@@ -10,15 +10,9 @@ import tensorflow as tf
 
 from tensorflow_io.python import storage
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
-from tensorflow_io.python.ops.readers.rows import (
-    TableRows,
-    declared_field,
-    estimate_row_bytes,
-    is_symbolic,
-    location,
-    map_concealed,
-)
+from tensorflow_io.python.ops.readers.rows import TableRows, declared_field, estimate_row_bytes
 from tensorflow_io.python.ops.runtime import errors, library, workers
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location, map_concealed
 from tensorflow_io.python.sources.base import Field
 
 # As in core/idx/idx_loader.cc.

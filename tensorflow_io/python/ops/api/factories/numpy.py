@@ -7,10 +7,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.factories.tables import open_format
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.readers.rows import TensorRows
-from tensorflow_io.python.ops.readers.tables.opening import dtype_of, name_of
+from tensorflow_io.python.ops.readers.tables.opening import dtype_of, name_of, open_format
 
 
 class NumpyFactories(PlannedDataset):

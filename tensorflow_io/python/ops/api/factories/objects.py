@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
-from tensorflow_io.python.ops.readers.rows import TableRows, is_symbolic, location, open_rows
+from tensorflow_io.python.ops.readers.rows import TableRows, open_rows
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.sources import objects
 
 

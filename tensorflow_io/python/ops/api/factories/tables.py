@@ -6,9 +6,7 @@ Each `filename` is a file, folder or glob on any store, or a list of them. Each 
 
 from __future__ import annotations
 
-import json
 import operator
-import os
 from typing import Any
 
 import tensorflow as tf
@@ -16,24 +14,13 @@ import tensorflow as tf
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.readers.tables import elements
 from tensorflow_io.python.ops.readers.tables.hdf5 import open_hdf5
-from tensorflow_io.python.ops.readers.tables.opening import Table, known_keywords, open_table
+from tensorflow_io.python.ops.readers.tables.opening import (
+    avro_schema,
+    check_json_mode,
+    open_format,
+)
 
 _TEXT = tf.TensorSpec([], tf.string)
-
-
-def open_format(filename: Any, format: str, columns: Any, keywords: Any, **fixed: Any) -> Table:
-    return open_table(filename, format, columns, **known_keywords(format, keywords) | fixed)
-
-
-def avro_schema(schema: Any) -> str | None:
-    if schema is None or isinstance(schema, dict | list):
-        return None if schema is None else json.dumps(schema)
-    return os.fsdecode(schema.numpy() if tf.is_tensor(schema) else schema)
-
-
-def check_json_mode(mode: Any) -> None:
-    if mode not in (None, "ndjson", "records"):
-        raise ValueError(f"mode= is 'ndjson' or 'records', not {mode!r}. It can be left out.")
 
 
 class TableFactories(PlannedDataset):

@@ -7,7 +7,8 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
-from tensorflow_io.python.ops.readers.rows import is_symbolic, location, open_rows
+from tensorflow_io.python.ops.readers.rows import open_rows
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.ops.text import genome, text
 from tensorflow_io.python.sources.formats import fastq
 

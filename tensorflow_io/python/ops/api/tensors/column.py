@@ -9,8 +9,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import Assemble, Rows, TableRows, TensorRows, is_symbolic
+from tensorflow_io.python.ops.readers.rows import Assemble, Rows, TableRows, TensorRows
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.sources.base import Field
 
 _ROWS_PER_ITERATION = 1024

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import is_symbolic
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 
 
 class UnknownMemberError(tf.errors.InvalidArgumentError, KeyError, ValueError):

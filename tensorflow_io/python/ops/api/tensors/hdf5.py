@@ -9,13 +9,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.factories.tables import open_format
 from tensorflow_io.python.ops.api.tensors.column import TensorShapedIOTensor, dataset_of
 from tensorflow_io.python.ops.api.tensors.container import CollectionIOTensor
-from tensorflow_io.python.ops.readers.rows import is_symbolic, location
 from tensorflow_io.python.ops.readers.tables.hdf5 import open_hdf5
-from tensorflow_io.python.ops.readers.tables.opening import Table, listed
+from tensorflow_io.python.ops.readers.tables.opening import Table, listed, open_format
 from tensorflow_io.python.ops.runtime import bridge, errors
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.sources.files import listing, opening
 
 

@@ -10,8 +10,9 @@ import tensorflow as tf
 from tensorflow_io.python.ops.api.tensors.column import ColumnIOTensor
 from tensorflow_io.python.ops.api.tensors.container import CollectionIOTensor, ContainerIOTensor
 from tensorflow_io.python.ops.image import codecs
-from tensorflow_io.python.ops.readers.rows import TensorRows, is_symbolic, location, map_concealed
+from tensorflow_io.python.ops.readers.rows import TensorRows
 from tensorflow_io.python.ops.runtime import bridge, errors
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location, map_concealed
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.files.inputs import InputFile
 from tensorflow_io.python.sources.images import codecs as decoders

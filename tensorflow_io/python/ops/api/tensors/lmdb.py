@@ -7,10 +7,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.factories.tables import open_format
 from tensorflow_io.python.ops.api.tensors.column import ColumnIOTensor, dataset_of
-from tensorflow_io.python.ops.readers.rows import location
+from tensorflow_io.python.ops.readers.tables.opening import open_format
 from tensorflow_io.python.ops.runtime import bridge, errors
+from tensorflow_io.python.ops.runtime.arguments import location
 
 _TEXT = tf.TensorSpec([], tf.string)
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.factories.tables import open_format
 from tensorflow_io.python.ops.api.tensors.column import (
     ColumnIOTensor,
     TensorShapedIOTensor,
@@ -18,10 +17,16 @@ from tensorflow_io.python.ops.api.tensors.column import (
     field_spec,
 )
 from tensorflow_io.python.ops.api.tensors.container import ContainerIOTensor
-from tensorflow_io.python.ops.readers.rows import location
 from tensorflow_io.python.ops.readers.tables.memory import open_arrow
-from tensorflow_io.python.ops.readers.tables.opening import Table, dtype_of, listed, name_of
+from tensorflow_io.python.ops.readers.tables.opening import (
+    Table,
+    dtype_of,
+    listed,
+    name_of,
+    open_format,
+)
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.arguments import location
 from tensorflow_io.python.sources.columns.from_arrow import cells_of, leaves_of, pyarrow
 from tensorflow_io.python.sources.columns.leaves import named
 

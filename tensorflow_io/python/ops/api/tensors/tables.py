@@ -10,7 +10,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.factories.tables import avro_schema, check_json_mode
 from tensorflow_io.python.ops.api.tensors.column import ColumnIOTensor
 from tensorflow_io.python.ops.api.tensors.hdf5 import Hdf5IOTensor
 from tensorflow_io.python.ops.api.tensors.lmdb import LmdbIOTensor
@@ -21,6 +20,7 @@ from tensorflow_io.python.ops.api.tensors.table import (
     ParquetIOTensor,
 )
 from tensorflow_io.python.ops.readers.rows import TensorRows
+from tensorflow_io.python.ops.readers.tables.opening import avro_schema, check_json_mode
 
 
 class TableTensors:

@@ -7,44 +7,20 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.tensors.audio import one_location, shown_name
 from tensorflow_io.python.ops.api.tensors.column import LazyTensor, RowIndexError, dataset_of
-from tensorflow_io.python.ops.audio.samples import positive
-from tensorflow_io.python.ops.readers.rows import TensorRows, is_symbolic, map_concealed
+from tensorflow_io.python.ops.readers.media.video import checked_hwaccel, checked_size, read_frames
+from tensorflow_io.python.ops.readers.rows import TensorRows
 from tensorflow_io.python.ops.runtime import bridge, errors
-from tensorflow_io.python.sources.media import containers
+from tensorflow_io.python.ops.runtime.arguments import (
+    is_symbolic,
+    map_concealed,
+    one_location,
+    shown_name,
+)
 
 # Times are often worked out in float32, and no two frames are this close.
 _SLACK_SECONDS = 1e-5
 _FRAMES_PER_ITERATION = 8
-
-
-def checked_size(size: Any) -> list[int]:
-    """(height, width), or nothing for None."""
-    if size is not None and (not hasattr(size, "__len__") or len(size) != 2):
-        raise ValueError(f"size is (height, width), not {size!r}.")
-    return [] if size is None else [positive(each, "Each of size") for each in size]
-
-
-def checked_hwaccel(hwaccel: str | None) -> str:
-    if hwaccel is not None:
-        containers.accelerator(hwaccel)
-    return hwaccel or ""
-
-
-def read_frames(
-    locations: Any,
-    counts: Any,
-    numbers: Any,
-    stream: str,
-    size: list[int],
-    hwaccel: str,
-    shape: Any,
-) -> tf.Tensor:
-    """See "video.frames" in sources/media/video_access.py. `shape` is that of one frame."""
-    arguments = [locations, counts, numbers, stream, tf.constant(size, tf.int64), hwaccel]
-    spec = tf.TensorSpec([*numbers.shape, *shape], tf.uint8)
-    return bridge.call("video.frames", arguments, [spec], effect="read")[0]
 
 
 class VideoIOTensor(LazyTensor):

@@ -8,11 +8,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import is_symbolic, open_rows
+from tensorflow_io.python.ops.readers.rows import open_rows
 from tensorflow_io.python.ops.readers.tables import opening
 from tensorflow_io.python.ops.readers.tables.elements import Opened
 from tensorflow_io.python.ops.readers.tables.opening import Table, listed, name_of
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.ops.runtime.keywords import known_only
 from tensorflow_io.python.sources import locations, specs
 from tensorflow_io.python.sources.columns.nulls import mask_field, mask_path

@@ -9,7 +9,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
 from tensorflow_io.python.ops.readers.databases.opening import (
     address,
     constant,
@@ -18,7 +17,7 @@ from tensorflow_io.python.ops.readers.databases.opening import (
     scalars,
 )
 from tensorflow_io.python.ops.readers.streams.arguments import text_argument, whole_argument
-from tensorflow_io.python.ops.readers.streams.stream import Columns, Options, python_stream
+from tensorflow_io.python.ops.readers.streams.stream import Columns, Options, Stream, python_stream
 from tensorflow_io.python.ops.readers.tables.elements import Opened
 from tensorflow_io.python.ops.readers.tables.opening import nested
 from tensorflow_io.python.ops.runtime.keywords import known_only
@@ -70,7 +69,7 @@ def _by_place(spec: Any) -> dict[tuple[str, ...], Any]:
 
 def open_scrape(
     metric: Any, endpoint: Any, interval: Any, headers: Any, keywords: Mapping[str, Any]
-) -> StreamDataset:
+) -> Stream:
     metric = text_argument("metric", metric)
     scrape.selector(metric)
     limits = ("max_records", "idle_timeout_ms", "max_wait_ms", "server_timeout_ms")
@@ -84,9 +83,7 @@ def open_scrape(
         "headers": hidden_headers(headers),
     }
     name = f"Prometheus metric {metric}"
-    return StreamDataset(
-        python_stream("prometheus-scrape", name, arguments, options, _sample, details=True)
-    )
+    return python_stream("prometheus-scrape", name, arguments, options, _sample, details=True)
 
 
 def _sample(columns: Columns) -> PrometheusScrape:

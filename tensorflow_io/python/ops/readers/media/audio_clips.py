@@ -7,11 +7,11 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.tensors.audio import AudioIOTensor
 from tensorflow_io.python.ops.audio.samples import positive
+from tensorflow_io.python.ops.readers.media.audio import open_audio
 from tensorflow_io.python.ops.readers.media.clips import Clips, files_and_labels
-from tensorflow_io.python.ops.readers.rows import map_concealed
 from tensorflow_io.python.ops.runtime import library
+from tensorflow_io.python.ops.runtime.arguments import map_concealed
 
 _AS_IN_FILE = -1
 
@@ -24,7 +24,7 @@ def audio_clips(
     channels = None if channels is None else positive(channels, "channels")
     urls, class_names, numbers = files_and_labels(pattern, labels)
     with tf.init_scope():
-        wanted_rate = int(AudioIOTensor(urls[0]).rate) if rate is None else positive(rate, "rate")
+        wanted_rate = int(open_audio(urls[0], None)[2]) if rate is None else positive(rate, "rate")
     frames = None if duration_seconds is None else max(1, round(duration_seconds * wanted_rate))
 
     def read(locations: tf.Tensor) -> tf.Tensor:

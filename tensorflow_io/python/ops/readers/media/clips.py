@@ -12,9 +12,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline.dataset import Self
-from tensorflow_io.python.ops.readers.rows import TensorRows, is_symbolic, location
+from tensorflow_io.python.ops.readers.rows import TensorRows
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.sources.media import folders
 
 # At this size the planner reads unbatched rows one at a time, so clips may differ in shape, and a
@@ -49,7 +49,8 @@ class Clips:
     #: For a clip, the index of its file and its first frame there.
     places: Callable[[int], tuple[int, int]] = lambda clip: (clip, 0)
 
-    def dataset(self, kind: type[Self]) -> Self:
+    def dataset(self, kind: Callable[[TensorRows, Any], Any]) -> Any:
+        """The clips as a dataset of the class `kind`."""
         if self.class_names is None:
             columns, assemble = self.columns, lambda parts: self.read(*parts)
         else:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_io.python.ops.api.tensors.video import checked_hwaccel, checked_size, read_frames
 from tensorflow_io.python.ops.audio.samples import positive
 from tensorflow_io.python.ops.readers.media.clips import Clips, files_and_labels
-from tensorflow_io.python.ops.readers.rows import map_concealed
+from tensorflow_io.python.ops.readers.media.video import checked_hwaccel, checked_size, read_frames
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.arguments import map_concealed
 from tensorflow_io.python.sources.media import video_access
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import is_symbolic
 from tensorflow_io.python.ops.readers.streams.stream import Columns, Options, Stream, spec_text
 from tensorflow_io.python.ops.runtime import errors, library, workers
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.sources import specs
 from tensorflow_io.python.sources.streams import kafka
 

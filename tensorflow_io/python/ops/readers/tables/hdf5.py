@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import is_symbolic, location, open_rows
+from tensorflow_io.python.ops.readers.rows import open_rows
 from tensorflow_io.python.ops.readers.tables.opening import (
     Table,
     dtype_of,
@@ -15,6 +15,7 @@ from tensorflow_io.python.ops.readers.tables.opening import (
     name_of,
     open_table,
 )
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.sources.base import Field
 from tensorflow_io.python.sources.formats import hdf5_dataset
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import TableRows, is_symbolic, location, open_rows
+from tensorflow_io.python.ops.readers.rows import TableRows, open_rows
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.ops.runtime.keywords import known_only
 from tensorflow_io.python.sources import specs
 from tensorflow_io.python.sources.base import Field
@@ -167,3 +169,18 @@ def _json(value: Any) -> Any:
     return specs.plain(
         list(value) if isinstance(value, tuple | np.ndarray) and np.ndim(value) else value
     )
+
+
+def open_format(filename: Any, format: str, columns: Any, keywords: Any, **fixed: Any) -> Table:
+    return open_table(filename, format, columns, **known_keywords(format, keywords) | fixed)
+
+
+def avro_schema(schema: Any) -> str | None:
+    if schema is None or isinstance(schema, dict | list):
+        return None if schema is None else json.dumps(schema)
+    return os.fsdecode(schema.numpy() if tf.is_tensor(schema) else schema)
+
+
+def check_json_mode(mode: Any) -> None:
+    if mode not in (None, "ndjson", "records"):
+        raise ValueError(f"mode= is 'ndjson' or 'records', not {mode!r}. It can be left out.")
