@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from tensorflow_io.python.ops.api.io_tensor import IOTensor
     from tensorflow_io.python.ops.api.read import read
     from tensorflow_io.python.ops.api.write import write
-    from tensorflow_io.python.ops.pipeline.position import Position
+    from tensorflow_io.python.ops.pipeline.explaining import explain
     from tensorflow_io.python.ops.training.fit import fit
+    from tensorflow_io.python.plan.position import Position
 
 __all__ = [
     "IODataset",
@@ -22,6 +23,7 @@ __all__ = [
     "audio",
     "bigtable",
     "experimental",
+    "explain",
     "fit",
     "genome",
     "image",
@@ -38,10 +40,11 @@ __getattr__, __dir__ = _lazy.exports(
     {
         "IODataset": ".python.ops.api.io_dataset:IODataset",
         "IOTensor": ".python.ops.api.io_tensor:IOTensor",
-        "Position": ".python.ops.pipeline.position:Position",
+        "Position": ".python.plan.position:Position",
         "audio": ".audio",
         "bigtable": ".bigtable",
         "experimental": ".experimental",
+        "explain": ".python.ops.pipeline.explaining:explain",
         "fit": ".python.ops.training.fit:fit",
         "genome": ".genome",
         "image": ".image",

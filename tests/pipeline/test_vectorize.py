@@ -74,7 +74,38 @@ def layers(x):
     return [*products, tf.nn.bias_add(x, x[0]), tf.nn.softmax(x), tf.add_n([x, ROWS[1], x])]
 
 
+def activations(x):
+    smooth = [tf.math.erf(x), tf.nn.softplus(x), tf.nn.leaky_relu(x), tf.ensure_shape(x, [3, None])]
+    others = [raw.OnesLike(x=x), raw.ZerosLike(x=x), raw.Size(input=x)]
+    return [*smooth, *others, raw.Bucketize(input=x, boundaries=[-1.0, 0.5])]
+
+
+def strings(x):
+    digits = tf.strings.as_string(integers(x) * 7)
+    text = tf.strings.join([" Ab", digits, digits[0, 0]])
+    return [
+        tf.strings.to_number(digits),
+        *(f(text) for f in (tf.strings.length, tf.strings.lower, tf.strings.upper)),
+        tf.io.decode_base64(tf.io.encode_base64(tf.strings.strip(text))),
+        *(tf.strings.regex_full_match(text, each) for each in (".*7", tf.constant(".*7"))),
+        *(tf.strings.regex_replace(text, each, "-") for each in ("[14]", tf.constant("[14]"))),
+        tf.strings.substr(text, 2, 2),
+        *(tf.strings.reduce_join(text, axis) for axis in (0, -1)),
+        tf.strings.to_hash_bucket(text, 9),
+        tf.strings.to_hash_bucket_fast(text, 9),
+        tf.strings.to_hash_bucket_strong(text, 9, [1, 2]),
+    ]
+
+
+CODES = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([0, 2], [0.5, 2.5]), -1.0)
+
+
+def lookups(x):
+    return [CODES.lookup(integers(x)), tf.gather(ROWS, integers(x[0]) % 7)]
+
+
 FUNCTIONS = [unary, binary, bitwise, logic, reductions, shapes, layers]
+FUNCTIONS += [activations, strings, lookups]
 
 
 def compare(function, capsys):
@@ -88,19 +119,21 @@ def compare(function, capsys):
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_vectorized_ops_match_rows(function, capsys):
-    assert "vectorized" in compare(function, capsys)
+    assert "vectorized:" in compare(function, capsys)
 
 
 def test_every_vectorizable_op_is_covered():
     graphs = [tf.function(each).get_concrete_function(ROWS[0]).graph for each in FUNCTIONS]
-    assert {op.type for graph in graphs for op in graph.get_operations()} >= VECTORIZABLE
+    # Every list enters and leaves a function by these. test_vectorize_lists.py has those.
+    lists = {"RaggedTensorFromVariant", "RaggedTensorToVariant"}
+    assert {op.type for graph in graphs for op in graph.get_operations()} >= VECTORIZABLE - lists
 
 
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
         (lambda x: tf.squeeze(x[None]), "Squeeze"),
-        (lambda x: tf.gather(x, integers(x[0, 0]) % 3), "GatherV2"),
+        (lambda x: tf.sort(x), "TopKV2"),
         (lambda x: tf.reduce_sum(x[: integers(x[0, 0])]), "shapes are not fixed"),
         (lambda x: x[integers(x[0, 0]) % 3], "differs from row to row"),
         (lambda x: x + tf.function(tf.sin)(1.0), "calls another function"),

@@ -56,6 +56,20 @@ PIPELINES = {
         read("small.parquet").map(lambda row: {"id": tf.gather([row["id"]], 0)}).batch(8)
     ),
     "filter step": lambda read: read("small.parquet").filter(lambda row: row["fold"] > 0).batch(8),
+    "stock steps": lambda read: (
+        read("small.parquet").global_shuffle(1).batch(5).unbatch().shuffle(9, 1).padded_batch(8)
+    ),
+    "cached": lambda read: read("small.parquet").cache().enumerate().map(lambda _, x: x).batch(8),
+    "joined": lambda read: (
+        read("small.parquet").take(9).concatenate(read("small.parquet")).batch(8)
+    ),
+    "windows": lambda read: (
+        read("small.parquet")
+        .map(lambda row: row["id"])
+        .window(8)
+        .flat_map(lambda window: window.batch(8))
+        .map(lambda ids: {"id": ids})
+    ),
     "filter argument": lambda read: read("small.parquet", filter="fold > 0").batch(8),
     "filtered and shuffled": lambda read: (
         read("small.parquet", filter="fold > 0").global_shuffle(1).batch(8)
@@ -65,7 +79,7 @@ PIPELINES = {
     "lanes": lambda read: read("wide.parquet").global_shuffle(1).batch(1000),
     "large shuffle": lambda read: read("wide.parquet").shuffle(100, 1).batch(1000),
     "texts in order": lambda read: read("texts.parquet").batch(1000),
-    "texts in a buffer": lambda read: read("texts.parquet").shuffle(1000, 1).batch(100),
+    "texts in a buffer": lambda read: read("texts.parquet").shuffle(3000, 1).batch(100),
     "texts": lambda read: read("texts.parquet").global_shuffle(1).batch(4),
     "csv": lambda read: read("lines.csv").global_shuffle(1).batch(8),
     "json": lambda read: read("lines.jsonl").global_shuffle(1).batch(8),
@@ -73,7 +87,8 @@ PIPELINES = {
 }
 POSITIONED = ("permutation", "repeated permutation", "lanes", "texts")
 #: For each run of tfio.fit, the steps per epoch.
-RUNS = {"planned": 10, "permutation": None, "filtered and shuffled": None, "texts": 5}
+RUNS = {"planned": 10, "texts": 5}
+RUNS |= dict.fromkeys(["permutation", "filtered and shuffled", "filter step", "stock steps"])
 
 
 def pipeline(name, folder):
@@ -83,6 +98,10 @@ def pipeline(name, folder):
 def stream(servers, topic):
     records = tfio.IODataset.from_kafka(topic, 0, servers=servers)
     return records.map(lambda record: {"id": tf.strings.to_number(record[0], tf.int64)}).batch(2)
+
+
+def shuffled_stream(servers, topic):
+    return stream(servers, topic).shuffle(4, 1)
 
 
 def some_ids(iterator, steps=STEPS_AFTER):
@@ -132,6 +151,7 @@ def store_iterator(dataset, path):
 def store(folder, servers, topic):
     write_inputs(folder)
     then = {"stream": store_iterator(stream(servers, topic), folder / "stream")}
+    then["shuffled"] = store_iterator(shuffled_stream(servers, topic), folder / "shuffled")
     for name in PIPELINES:
         then["iterator", name] = store_iterator(pipeline(name, folder), folder / name)
     for name in POSITIONED:

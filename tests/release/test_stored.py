@@ -54,6 +54,21 @@ def test_stream_checkpoint(stored):
     assert found[0] == [6, 7] and found == stored.then["stream"]
 
 
+def test_checkpoint_of_a_shuffled_stream(stored):
+    found = restored(programs.shuffled_stream(*stored.kafka), stored.folder / "shuffled")
+    assert len(found) == programs.STEPS_AFTER and found == stored.then["shuffled"]
+
+
+@pytest.mark.parametrize("name", ["filter step", "permutation"])
+def test_a_restored_iterator_can_be_saved_and_restored_again(stored, name, tmp_path):
+    iterator = iter(programs.pipeline(name, stored.folder))
+    tf.train.Checkpoint(iterator=iterator).read(str(stored.folder / name))
+    next(iterator)
+    tf.train.Checkpoint(iterator=iterator).write(str(tmp_path / "again"))
+    found = restored(programs.pipeline(name, stored.folder), tmp_path / "again")
+    assert found[:3] == stored.then["iterator", name][1:4]
+
+
 @pytest.mark.parametrize("form", [lambda position: position, list], ids=["pickle", "three numbers"])
 @pytest.mark.parametrize("name", programs.POSITIONED)
 def test_position(stored, name, form):

@@ -52,7 +52,7 @@ def restored(dataset, path):
     [
         lambda d: d.prefetch(50),
         lambda d: d.map(lambda row: (row.message, tf.random.uniform([]))).batch(5).prefetch(9),
-        lambda d: d.batch(5).skip(0),
+        lambda d: d.batch(5).take_while(lambda _: True),
     ],
     ids=["rows", "batches", "outside the plan"],
 )
@@ -79,7 +79,7 @@ def test_the_stored_position_keeps_its_form(cluster, tmp_path):
     }
     iterator._restore_from_tensors({key: tf.constant(text) for key, text in stored.items()})
     assert messages(iterator) == [b"3", b"4"]
-    with pytest.raises(ValueError, match=r"checkpoint is of Kafka .* shard 0 of 1, not"):
+    with pytest.raises(ValueError, match=r"state is of Kafka .* shard 0 of 1, not"):
         restored(dataset.shard(2, 0), save(iterator, tmp_path / "whole"))
 
 
@@ -97,7 +97,7 @@ def test_an_idle_stream_can_be_saved_and_dropped(cluster, tmp_path):
     iterator = restored(endless(), path)
     assert messages([next(iterator), next(iterator)]) == numbered(2)
     save(iterator, tmp_path / "while waiting")
-    plain = iter(first.skip(1).prefetch(2))
+    plain = iter(first.skip(1).take_while(lambda _: True).prefetch(2))
     assert next(plain).message == b"1"
     del iterator, plain
 
@@ -158,7 +158,8 @@ def test_commit_at_checkpoints(cluster, group, tmp_path):
 def test_steps_outside_the_plan(cluster, group, commit, after_a_part, after_all):
     topic = filled(cluster, 50)
     settings = {"configuration": {"group.id": group}, "commit": commit}
-    dataset = from_kafka(topic, servers=cluster.servers, **settings).batch(50).unbatch()
+    dataset = from_kafka(topic, servers=cluster.servers, **settings).batch(50)
+    dataset = dataset.flat_map(tf.data.Dataset.from_tensor_slices)
     next(iter(dataset))
     eventually(lambda: cluster.committed(topic, group), [after_a_part])
     for _ in range(2):
@@ -227,7 +228,7 @@ def test_batch_dataset_yields_datasets(cluster, group):
     assert [messages(part) for part in dataset] == [numbered(4), numbered(4, 4), numbered(2, 8)]
 
 
-@pytest.mark.parametrize("steps", ["", ".skip(0)"], ids=["planned", "plain"])
+@pytest.mark.parametrize("steps", ["", ".take_while(lambda _: True)"], ids=["planned", "plain"])
 def test_ctrl_c_ends_a_blocked_read(cluster, steps):
     code = f"""
         import signal, sys, tensorflow_io as tfio

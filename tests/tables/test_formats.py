@@ -60,7 +60,7 @@ def test_parquet_blocks_stay_small_when_a_dictionary_hides_long_strings(tmp_path
     path = helpers.write_parquet(
         tmp_path / "a", {"s": words}, row_group_size=3000, store_schema=False
     )
-    source = tfio.read(path)._plan.reader.rows.source
+    source = tfio.read(path)._last.reader.rows.source
     sizes = [len(block[0].data) for block in source.read(0, 0)]
     assert sum(sizes) == 3000 * 20_000
     assert max(sizes) <= 16 << 20

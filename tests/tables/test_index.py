@@ -62,7 +62,7 @@ def test_a_file_is_counted_once_and_cut_into_blocks(name, tmp_path, monkeypatch)
     shuffled = tfio.read(path).global_shuffle(1, lanes=2)
     order = numbers(shuffled)
     assert len(shuffled) == COUNT and sorted(order) == list(range(COUNT)) != order
-    assert (shuffled._plan.source_rows.parts > 1) == (not name.endswith(".gz"))
+    assert (shuffled._last.input.reader.rows.parts > 1) == (not name.endswith(".gz"))
     assert shuffled.batch(4).locate(300) == [(str(path), n) for n in order[1200:1204]]
 
     def again():

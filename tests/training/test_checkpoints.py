@@ -77,7 +77,7 @@ def test_another_model_or_a_later_format_is_an_error(tmp_path):
         make = lambda seed: training.model("sgd")  # noqa: E731
         training.in_lives(tmp_path, [], lambda: training.rows().batch(25), make)
     with zipfile.ZipFile(tmp_path / "checkpoint-00000009.zip", "w") as archive:
-        archive.writestr("manifest.json", '{"format": "tfio-fit/2"}')
+        archive.writestr("manifest.json", '{"format": "tfio-fit/3"}')
     with pytest.raises(ValueError, match=r"tfio-fit/2.*Upgrade"):
         training.in_lives(tmp_path, [], lambda: training.rows().batch(25))
 

@@ -162,7 +162,7 @@ def test_two_replicas_in_one_process(tmp_path):
 
 def unstable():
     dataset = sources.numbers([9], 3, keep=1)
-    dataset._plan.source_rows.source.unresumable = "Its server keeps no order."
+    dataset._last.reader.rows.source.unresumable = "Its server keeps no order."
     return dataset
 
 
@@ -170,7 +170,7 @@ def unstable():
     ("dataset", "options", "message"),
     [
         (unstable, {}, "could not resume this dataset. Its server keeps no order"),
-        (lambda: counted().global_shuffle().cache(), {}, "give that a seed"),
+        (lambda: counted().global_shuffle().unique(), {}, "give that a seed"),
         (lambda: counted().shuffle(9, reshuffle_each_iteration=False), {}, "needs a seed"),
         (lambda: counted().take(0), {}, "no batches"),
         (counted, {"save_every_steps": 0}, "one or more"),

@@ -17,7 +17,7 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_io as tfio
-from tensorflow_io.python.ops.training import checkpoints
+from tensorflow_io.python.ops.runs import checkpoints
 from tests.streams.conftest import cluster  # noqa: F401
 from tests.support import idx, processes, training
 from tests.support.services import kinesis, numbered  # noqa: F401

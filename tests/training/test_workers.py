@@ -76,6 +76,34 @@ def test_the_service_delivers_each_row_once_and_outlives_a_worker(start, tmp_pat
         assert each.wait(60) == 0
 
 
+def test_the_service_has_each_block_read_by_one_worker(start, s3, s3_proxy):
+    random, size = np.random.default_rng(0), 0
+    for file in range(24):
+        table = pa.table({"n": np.arange(20_000) + file * 20_000, "x": random.random(20_000)})
+        pq.write_table(table, data := io.BytesIO())
+        s3.put(f"dealt/{file:02}.parquet", data.getvalue())
+        size += data.tell()
+
+    for shuffled in (False, True):
+        dispatcher = service.DispatchServer(service.DispatcherConfig(port=free_port()))
+        address = dispatcher.target.removeprefix("grpc://")
+        command = "from tensorflow_io.python import cli; cli.main()"
+        workers = [start(command, "worker", "--dispatcher", address) for _ in range(2)]
+        assert all(each.stdout.readline() for each in workers)
+        rows = tfio.read(f"{s3.url}/dealt")
+        rows = rows.global_shuffle(1) if shuffled else rows
+        batches = rows.filter(lambda row: row["n"] % 2 == 0).batch(500)
+        before = s3_proxy.bytes_down
+        dealt = batches.apply(service.distribute(service.ShardingPolicy.DYNAMIC, dispatcher.target))
+        seen = np.concatenate([batch["n"] for batch in dealt])
+        assert sorted(seen) == list(range(0, 480_000, 2))
+        assert (np.mean(np.diff(seen) == 2) < 0.1) == shuffled
+        # Each worker reads every footer. Had each read every block too, it would be twice the size.
+        assert size <= s3_proxy.bytes_down - before < 1.6 * size
+        for each in workers:
+            each.kill()
+
+
 TRAINER = """
     import json, runpy, sys
     seen = []

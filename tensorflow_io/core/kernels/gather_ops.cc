@@ -11,7 +11,8 @@ class GatherKernel {
  public:
   // `columns` holds, for each column: its ragged rank, the rank of a value (-1 if unknown), and
   // that value's sizes. (The C API cannot read shape attributes in every release.)
-  explicit GatherKernel(const Attributes& attributes) : read_ahead_(attributes.Bool("read_ahead")) {
+  explicit GatherKernel(const Attributes& attributes)
+      : read_ahead_(attributes.Bool("read_ahead")), keep_(attributes.Bool("keep")) {
     const std::vector<int64_t> numbers = attributes.Ints("columns");
     for (auto next = numbers.begin(); next != numbers.end();) {
       const int64_t left = numbers.end() - next - 2;
@@ -36,7 +37,7 @@ class GatherKernel {
     const std::vector<ColumnSpec> columns = TypedColumns(context);
     const Tensor ids = context.Input(1, "ids", 1);
     const auto table = OpenTable(context.StringInput(0, "spec"));
-    const Selection selection = table->Select(ids.data<int64_t>(), ids.size(), read_ahead_);
+    const Selection selection = table->Select(ids.data<int64_t>(), ids.size(), read_ahead_, keep_);
     if (const Array* whole = WholeBlock(selection.slices, columns, table->name())) {
       return context.ShareOutput(0, whole->dims, whole->data.data(), selection.blocks[0]);
     }
@@ -64,7 +65,7 @@ class GatherKernel {
     return columns;
   }
 
-  bool read_ahead_;
+  bool read_ahead_, keep_;
   std::vector<ColumnSpec> columns_;
 };
 
@@ -101,12 +102,12 @@ const bool registered =
          {"spec: string", "id: int64", "max_rows: int64", "max_bytes: int64"},
          {"extent: int64"},
          {}}) &&
-    RegisterOp<GatherKernel>(
-        {"IoGather",
-         {"spec: string", "ids: int64"},
-         {"components: dtypes"},
-         {"dtypes: list(type) >= 1", "columns: list(int)", "read_ahead: bool = true"},
-         State::kBoth}) &&
+    RegisterOp<GatherKernel>({"IoGather",
+                              {"spec: string", "ids: int64"},
+                              {"components: dtypes"},
+                              {"dtypes: list(type) >= 1", "columns: list(int)",
+                               "read_ahead: bool = true", "keep: bool = false"},
+                              State::kBoth}) &&
     RegisterOp<RowsInBlockKernel>(
         {"IoRowsInBlock", {"spec: string", "id: int64"}, {"rows: int64"}, {}, State::kBoth});
 

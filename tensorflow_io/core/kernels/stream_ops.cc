@@ -86,6 +86,55 @@ struct ReportKernel {
   }
 };
 
+std::shared_ptr<Session> OpenSessionOf(const Context& context) {
+  const std::shared_ptr<Session> session = FindSession(context.Int64Input(0, "session"));
+  if (!session) throw Session::Closed();
+  return session;
+}
+
+// See Note [Tickets] in core/stream/ledger.h.
+struct ReorderKernel {
+  static void InferShapes(Shapes& shapes) { shapes.SetOutput(0, {}); }
+
+  void Compute(Context& context) const {
+    const int64_t stage = context.Int64Input(1, "stage");
+    const Tensor before = context.Input(2, "before", 1), after = context.Input(3, "after", 1);
+    if (before.size() != after.size() || stage < 1 || stage > 1 << 20) {
+      throw Error(TF_INVALID_ARGUMENT, "the marks or the stage of a reordering are malformed");
+    }
+    std::vector<Ledger::Span> spans;
+    for (int64_t i = 0; i < after.size(); ++i) {
+      spans.push_back({before.data<int64_t>()[i], after.data<int64_t>()[i]});
+    }
+    const int64_t ticket = OpenSessionOf(context)->ledger().Ticket(stage, std::move(spans));
+    *context.Allocate(0, {}).data<int64_t>() = ticket;
+  }
+};
+
+// Which of these records were delivered early, before the position was saved.
+struct RepeatsKernel {
+  static void InferShapes(Shapes& shapes) { shapes.SetOutput(0, {-1}); }
+
+  void Compute(Context& context) const {
+    const Tensor counts = context.Input(1, "counts", 1);
+    const std::shared_ptr<Session> session = OpenSessionOf(context);
+    bool* out = context.Allocate(0, counts.dims()).data<bool>();
+    for (int64_t i = 0; i < counts.size(); ++i) {
+      out[i] = session->ledger().IsRepeat(counts.data<int64_t>()[i]);
+    }
+  }
+};
+
+struct EarlyKernel {
+  static void InferShapes(Shapes& shapes) { shapes.SetOutput(0, {-1}); }
+
+  void Compute(Context& context) const {
+    Texts lines;
+    for (const std::string& line : OpenSessionOf(context)->ledger().early()) lines.Add(line);
+    Output(context, 0, lines);
+  }
+};
+
 // Connects if need be, so that even a checkpoint from before the first record fixes the start.
 struct PositionKernel {
   static void InferShapes(Shapes& shapes) {
@@ -139,6 +188,18 @@ const bool registered =
          {}}) &&
     RegisterOp<ReportKernel>(
         {"IoStreamReport", {"session: int64", "count: int64"}, {}, {}, State::kStateful}) &&
+    RegisterOp<ReorderKernel>({"IoStreamReorder",
+                               {"session: int64", "stage: int64", "before: int64", "after: int64"},
+                               {"ticket: int64"},
+                               {},
+                               State::kStateful}) &&
+    RegisterOp<RepeatsKernel>({"IoStreamRepeats",
+                               {"session: int64", "counts: int64"},
+                               {"repeats: bool"},
+                               {},
+                               State::kStateful}) &&
+    RegisterOp<EarlyKernel>(
+        {"IoStreamEarly", {"session: int64"}, {"records: string"}, {}, State::kStateful}) &&
     RegisterOp<PositionKernel>({"IoStreamPosition",
                                 {"spec: string", "start: string"},
                                 {"position: string"},

@@ -29,7 +29,7 @@ Session::Session(const StreamSpec& spec, StreamPosition start)
       connection_(Connect(spec, position_.cursors)),
       interrupts_(InterruptCount()),
       count_(position_.count),
-      ledger_(position_) {}
+      ledger_(position_, spec.Get("early")) {}
 
 Error Session::Closed() {
   return Error(TF_ABORTED, "this iterator's stream was closed, or a newer iterator took it over");

@@ -2,7 +2,8 @@
 //
 // The spec's fields here are, with -1 for "none": max_records, idle_ms, batch (records in each
 // block; -1 gives whatever has come), max_wait_ms, drop_remainder, tracked (whether an iterator
-// reports deliveries), and commit ("processed", "checkpoint", "read" or "never").
+// reports deliveries), commit ("processed", "checkpoint", "read" or "never"), and early (see
+// Ledger).
 #pragma once
 
 #include <atomic>
@@ -34,7 +35,8 @@ class Session {
   bool ended() const { return ended_; }
   Polled Poll();
 
-  void Deliver(int64_t count) { ledger_.Deliver(count); }
+  Ledger& ledger() { return ledger_; }
+  void Deliver(int64_t mark) { ledger_.Deliver(mark); }
   void ProcessDelivered();
   StreamPosition delivered() const { return ledger_.delivered(); }
   // For commit="checkpoint". Returns once the server has stored it.

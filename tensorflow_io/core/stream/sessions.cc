@@ -85,8 +85,8 @@ std::shared_ptr<Session> OpenSession(std::string_view text, StreamPosition start
     std::call_once(warned, [] {
       std::fputs(
           "tensorflow-io: this stream is read through steps that hide which records were "
-          "processed, so it commits nothing while it runs. Keep to map, filter, batch, "
-          "prefetch, take and shard, or pass commit='read'.\n",
+          "processed, so it commits nothing while it runs. explain() names those steps. "
+          "Remove them, or pass commit='read'.\n",
           stderr);
     });
   }

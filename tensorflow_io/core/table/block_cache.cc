@@ -49,12 +49,15 @@ void BlockCache::Insert(const void* table, int64_t part, BlockRef block) {
     Erase((old++)->second);
   }
   const size_t bytes = block->bytes();
-  index_[key] = live_.insert(live_.end(), {key, std::move(block), bytes, Clock::now()});
+  Usage& usage = live_by_table_[Id(table)];
+  usage.has_reloaded |= usage.evicted.erase(key) > 0;
+  const size_t number = usage.loads++;
+  index_[key] = live_.insert(live_.end(), {key, std::move(block), bytes, Clock::now(), number});
   Count(live_.back(), +1);
   Evict();
 }
 
-bool BlockCache::Serve(const void* table, int64_t part, int64_t start, int64_t rows) {
+bool BlockCache::Serve(const void* table, int64_t part, int64_t start, int64_t rows, bool keep) {
   std::lock_guard lock(mutex_);
   const auto found = index_.find({Id(table), part, start});
   if (found == index_.end()) return false;
@@ -63,8 +66,10 @@ bool BlockCache::Serve(const void* table, int64_t part, int64_t start, int64_t r
   Count(entry, -1);
   Entries& from = entry.spent ? spent_ : live_;
   entry.served = (entry.served + rows) % entry.block->rows;
-  entry.spent = entry.served == 0;
+  entry.spent = entry.served == 0 && !keep;
   entry.used = Clock::now();
+  Usage& usage = live_by_table_[Id(table)];
+  if (usage.loads - entry.number > kWorkingBlocks) usage.returned = entry.used;
   Entries& to = entry.spent ? spent_ : live_;
   to.splice(to.end(), from, found->second);
   Count(entry, +1);
@@ -105,9 +110,14 @@ void BlockCache::Evict() {
   }
   const auto stale = Clock::now() - kAbandoned;
   for (auto entry = live_.begin(); entry != live_.end() && live_bytes_ > budget_;) {
-    const Usage& usage = live_by_table_[std::get<0>(entry->key)];
-    const bool hoards = usage.bytes > budget_ && usage.blocks > kWorkingBlocks;
-    entry = hoards || entry->used < stale ? Erase(entry) : std::next(entry);
+    Usage& usage = live_by_table_[std::get<0>(entry->key)];
+    const bool shuffles = usage.has_reloaded && usage.returned >= stale && usage.bytes <= budget_;
+    if ((usage.blocks <= kWorkingBlocks || shuffles) && entry->used >= stale) {
+      ++entry;
+      continue;
+    }
+    if (!usage.has_reloaded) usage.evicted.insert(entry->key);
+    entry = Erase(entry);
   }
 }
 

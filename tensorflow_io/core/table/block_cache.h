@@ -5,12 +5,19 @@
 // would decode it again and again. We count the rows served from each block instead. A block whose
 // rows have all left is "spent", and spent blocks share a quarter of the budget: enough to keep a
 // small dataset for the next epoch, while a large one passes through in constant memory.
+//
+// Note [One budget]
+// All tables share the budget. Over it, the blocks that were used longest ago go, but for two kinds
+// whose loss would have each batch decode them again: the last few of a table that is being read,
+// and those of a running shuffle that is within the budget by itself, once it has had to reload
+// one.
 #pragma once
 
 #include <chrono>
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <tuple>
 
 #include "tensorflow_io/core/table/block.h"
@@ -30,7 +37,7 @@ class BlockCache {
   BlockRef Find(const void* table, int64_t part, int64_t row) const;
   void Insert(const void* table, int64_t part, BlockRef block);
   // Records that `rows` rows were delivered. Returns whether they are the first of this pass.
-  bool Serve(const void* table, int64_t part, int64_t start, int64_t rows);
+  bool Serve(const void* table, int64_t part, int64_t start, int64_t rows, bool keep = false);
   void Drop(const void* table);
 
  private:
@@ -42,12 +49,18 @@ class BlockCache {
     BlockRef block;
     size_t bytes;
     Clock::time_point used;
+    size_t number;  // How many blocks its table had loaded before it.
     int64_t served = 0;
     bool spent = false;
   };
   using Entries = std::list<Entry>;
   struct Usage {
-    size_t bytes = 0, blocks = 0;
+    size_t bytes = 0, blocks = 0, loads = 0;
+    // When it last came back to a block that it had loaded long before, as a shuffle does.
+    Clock::time_point returned;
+    // Its blocks that went with rows left, until it has come back for one of them.
+    std::set<Key> evicted;
+    bool has_reloaded = false;
   };
 
   void Count(const Entry& entry, int sign);

@@ -64,7 +64,7 @@ Table::Position Table::Locate(int64_t id) const {
   return {after - first_ids_.begin() - 1, id - after[-1]};
 }
 
-Selection Table::Select(const int64_t* ids, int64_t count, bool read_ahead) {
+Selection Table::Select(const int64_t* ids, int64_t count, bool read_ahead, bool keep) {
   const std::vector<Run> runs = Runs(ids, count);
 
   // Fetch in file order, so that a sequential format is not rewound within one batch.
@@ -106,7 +106,7 @@ Selection Table::Select(const int64_t* ids, int64_t count, bool read_ahead) {
 
   for (size_t i = 0; i < uses.size(); ++i) {
     const Block& block = *selection.blocks[i];
-    const bool first = cache_.Serve(this, uses[i].part, block.start, uses[i].rows);
+    const bool first = cache_.Serve(this, uses[i].part, block.start, uses[i].rows, keep);
     if (first && read_ahead && i + 1 == uses.size()) ReadAhead({uses[i].part, block.end()});
   }
   return selection;

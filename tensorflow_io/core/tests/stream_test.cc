@@ -112,6 +112,26 @@ TEST(ARecordIsCommittedOnlyOnceTheNextIsAskedFor) {
   CHECK_THROWS("was closed", session.Poll());
 }
 
+TEST(AShuffledRecordHoldsThePositionUntilItIsDelivered) {
+  Session session = Open(10, "tracked=1 commit=never");
+  CHECK(session.Poll().records.size() == 10);
+  Ledger& ledger = session.ledger();
+  const int64_t first = ledger.Ticket(1, {{0, 1}, {3, 4}}), second = ledger.Ticket(1, {{1, 3}});
+  ledger.Ticket(1, {{4, 5}});
+  ledger.Deliver(first);
+  CHECK(ledger.delivered().count == 1 && ledger.early() == std::vector<std::string>{"p\t4"});
+  ledger.Deliver(second);
+  CHECK(ledger.delivered().count == 4 && ledger.early().empty());
+}
+
+TEST(ARecordThatWasDeliveredEarlyIsNotDeliveredAgain) {
+  Session session = Open(3, "tracked=1 commit=never early=p\t2");
+  CHECK(session.Poll().records.size() == 3);
+  CHECK(!session.ledger().IsRepeat(1) && session.ledger().IsRepeat(2));
+  session.Deliver(1);
+  CHECK(session.delivered().count == 2);
+}
+
 TEST(AnUntrackedStreamCommitsOnlyAfterACleanEnd) {
   for (bool clean : {false, true}) {
     Session session = Open(10, "idle_ms=0 commit=processed");

@@ -126,6 +126,41 @@ TEST(BlocksThatAreNeverSpentStayWithinTheBudget) {
   CHECK(fixture.loads == 90 && fixture.cache.bytes() <= 32 << 10);
 }
 
+// Takes one row from each of a table's 20 blocks, as a batch of a shuffle does.
+void ReadAcross(Table& table, int64_t row) {
+  Ids ids;
+  for (int64_t first = 0; first < 200; first += 10) ids.push_back(first + row);
+  table.Select(ids.data(), ids.size(), false);
+}
+
+TEST(TablesShareOneBudget) {
+  Fixture fixture({200}, true);
+  ReadAcross(*fixture.table, 0);
+  const size_t budget = 3 * fixture.cache.bytes();
+  fixture.cache.set_budget(budget);
+  std::vector<std::shared_ptr<Table>> others;
+  for (int count = 0; count < 5; ++count) {
+    auto loader = std::make_unique<Counting>(Ids{200}, true, fixture.loads);
+    others.push_back(std::make_shared<Table>(std::move(loader), fixture.cache));
+    for (int64_t row = 0; row < 3; ++row) ReadAcross(*others.back(), row);
+    CHECK(fixture.cache.bytes() <= budget);
+  }
+  CHECK(fixture.loads == 6 * 20);
+}
+
+TEST(ShufflesThatRunSideBySideDoNotKeepEvictingEachOther) {
+  Fixture fixture({200}, true);
+  ReadAcross(*fixture.table, 0);
+  fixture.cache.set_budget(fixture.cache.bytes() * 5 / 4);
+  const auto other = std::make_shared<Table>(
+      std::make_unique<Counting>(Ids{200}, true, fixture.loads), fixture.cache);
+  for (int64_t row = 1; row < 9; ++row) {
+    ReadAcross(*other, row);
+    ReadAcross(*fixture.table, row);
+  }
+  CHECK(fixture.loads <= 4 * 20);
+}
+
 TEST(ASmallTableIsKeptForTheNextEpoch) {
   Fixture fixture({95}, true);
   for (int epoch = 0; epoch < 3; ++epoch) fixture.Read(Range(0, 95), true);

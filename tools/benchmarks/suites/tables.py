@@ -62,7 +62,7 @@ def _count(batches: Iterable[Any]) -> int:
     return BATCH * sum(1 for _ in batches)
 
 
-def _tensorflow() -> Any:
+def warm_tensorflow() -> Any:
     import h5py  # noqa: F401
     import pyarrow.compute
     import pyarrow.csv
@@ -77,7 +77,7 @@ def _tensorflow() -> Any:
 
 def ours(*names: str) -> Callable[[Path], Job]:
     def setup(folder: Path) -> Job:
-        _tensorflow()
+        warm_tensorflow()
         from tensorflow_io import read
 
         return lambda: sum(_count(read(folder / name).batch(BATCH)) for name in names)
@@ -86,7 +86,7 @@ def ours(*names: str) -> Callable[[Path], Job]:
 
 
 def from_parquet(folder: Path, shuffled: bool = False) -> Job:
-    tf = _tensorflow()
+    tf = warm_tensorflow()
     from tensorflow_io import IODataset
 
     def features(row: Any) -> Any:
@@ -139,14 +139,14 @@ def h5py_alone(folder: Path) -> Job:
 
 
 def csv_dataset(folder: Path) -> Job:
-    tf = _tensorflow()
+    tf = warm_tensorflow()
     types = [tf.float32] * len(FLOATS) + [tf.int64, tf.string]
     source = functools.partial(tf.data.experimental.CsvDataset, header=True)
     return lambda: _count(source(str(folder / "t.csv"), types).batch(BATCH))
 
 
 def hugging_face(folder: Path) -> Job:
-    _tensorflow()
+    warm_tensorflow()
     import datasets
     from pyarrow import parquet
 

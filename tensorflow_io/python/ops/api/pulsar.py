@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams.arguments import text_argument, whole_argument
 from tensorflow_io.python.ops.readers.streams.stream import Options, python_stream
 

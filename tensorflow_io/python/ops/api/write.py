@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tensorflow_io.python.ops.pipeline import lowering
+from tensorflow_io.python.ops.pipeline.stock import OfGraph
 from tensorflow_io.python.ops.runtime.arguments import location
 from tensorflow_io.python.sources.base import Strings, rows_per_block
 from tensorflow_io.python.sources.columns.cells import Cells, reshaped
@@ -104,7 +106,7 @@ def _leaf(path: Path, spec: Any, batched: bool) -> Leaf:
 
 def _in_batches(dataset: tf.data.Dataset, leaves: Sequence[Leaf]) -> tf.data.Dataset:
     size = rows_per_block(sum(leaf.row_bytes for leaf in leaves))
-    known = getattr(getattr(dataset, "_plan", None), "element_bytes", None)
+    known = lowering.element_bytes(dataset._last) if isinstance(dataset, OfGraph) else None
     if known:
         size = rows_per_block(known)
     elif any(leaf.is_text or leaf.ragged_rank for leaf in leaves):

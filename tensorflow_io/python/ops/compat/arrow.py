@@ -17,9 +17,8 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops.api.io_dataset import IODataset
 from tensorflow_io.python.ops.api.tensors.column import field_spec
-from tensorflow_io.python.ops.pipeline import stages
+from tensorflow_io.python.ops.pipeline import stock
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
-from tensorflow_io.python.ops.pipeline.history import Step
 from tensorflow_io.python.ops.readers.rows import TensorRows, component_specs, from_components
 from tensorflow_io.python.ops.readers.tables.memory import open_arrow
 from tensorflow_io.python.ops.readers.tables.opening import declared_field, open_table
@@ -93,7 +92,8 @@ class _StoredDataset(_Options, PlannedDataset):
             sizes = tf.boolean_mask(sizes, sizes > 0)
             spans = tf.data.Dataset.from_tensor_slices((tf.cumsum(sizes), sizes))
             batches = spans.map(lambda end, n: dense(pick(rows.gather(tf.range(end - n, end)))))
-            PlannedDataset.__init__(self, dataset._then(Step("regroup", (batches,))))
+            step: Any = stock.opaque(batches, "record batches")
+            PlannedDataset.__init__(self, dataclasses.replace(step, made_from=(dataset._last,)))
             return
         if self._batch_size:
             drop = self._batch_mode == "drop_remainder"
@@ -214,7 +214,7 @@ class ArrowFeatherDataset(_StoredDataset):
         return cls(filenames, *_described(schema, columns), batch_size, batch_mode)
 
 
-class ArrowStreamDataset(_Options, stages.Wrapper):
+class ArrowStreamDataset(_Options, PlannedDataset):
     """IPC streams from "host:port", "unix:///path" or standard input ("fd://0"), one after another.
 
     Each iteration connects anew. Its iterators cannot be checkpointed.
@@ -255,7 +255,7 @@ class ArrowStreamDataset(_Options, stages.Wrapper):
         dataset = tf.data.Dataset.from_tensors(names).flat_map(receive)
         if not self._batch_size and batch_mode != "auto":
             dataset = dataset.flat_map(self._one_by_one)
-        stages.Wrapper.__init__(self, dataset, stages.variant_of(dataset), dataset.element_spec)
+        PlannedDataset.__init__(self, dataset)
 
     def _one_by_one(self, *batch: Any) -> tf.data.Dataset:
         # Dataset.unbatch crashes TensorFlow 2.16 on a row with no values.

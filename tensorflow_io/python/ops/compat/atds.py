@@ -8,7 +8,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.compat.avro_datasets import Standing, records_of
+from tensorflow_io.python.ops.compat.avro_datasets import records_of
+from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
 from tensorflow_io.python.ops.runtime import bridge, errors
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.ops.text.avro_features import parse
@@ -33,7 +34,7 @@ class VarlenFeature(_Feature):
     """Nested arrays, given as a SparseTensor. Along a size of -1, their lengths may differ."""
 
 
-class ATDSDataset(Standing):
+class ATDSDataset(PlannedDataset):
     """Batches of Avro records, as dicts with the keys of `features`, which name their fields.
 
     Every file is read with the schema of the first. `shuffle_buffer_size` is in records, and

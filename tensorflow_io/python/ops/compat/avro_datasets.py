@@ -9,7 +9,6 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python import storage
-from tensorflow_io.python.ops.pipeline import stages
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
 from tensorflow_io.python.ops.readers.rows import open_rows
 from tensorflow_io.python.ops.runtime import errors
@@ -18,20 +17,7 @@ from tensorflow_io.python.ops.text.avro_features import parse_avro, schema_text
 from tensorflow_io.python.sources.avro import files
 
 
-class Standing(stages.Wrapper):
-    """Stands for another dataset, and leaves the steps to it so that it can plan them."""
-
-    def __init__(self, dataset: tf.data.Dataset) -> None:
-        super().__init__(dataset, stages.variant_of(dataset), dataset.element_spec)
-        for name, member in vars(PlannedDataset).items():
-            if callable(member) and not name.startswith("_") and hasattr(dataset, name):
-                setattr(self, name, getattr(dataset, name))
-
-    def __iter__(self) -> Any:
-        return iter(self._source)
-
-
-class AvroRecordDataset(Standing):
+class AvroRecordDataset(PlannedDataset):
     """Each record of some Avro files, as a scalar string for `parse_avro`.
 
     Args:

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams import kafka
 from tensorflow_io.python.ops.readers.streams.stream import Columns, Options
 from tensorflow_io.python.ops.runtime import bridge
@@ -69,7 +69,7 @@ class KafkaBatchIODataset(StreamDataset):
         )
         slices = tf.data.Dataset.from_tensor_slices
         nested = messages.batch(size).map(lambda *batch: slices(batch if batch[1:] else batch[0]))
-        super().__init__(nested._plan)
+        super().__init__(nested)
 
 
 class KafkaDataset(StreamDataset):

@@ -7,6 +7,7 @@ gives the op's outputs with the batch as their first axis.
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -31,9 +32,9 @@ class Unbatchable(Exception):
     """Says why a function has to run once per row."""
 
 
-def rule(op_types: str) -> Callable[[Rule], Rule]:
+def rule(op_types: str, rules: dict[str, Rule] = RULES) -> Callable[[Rule], Rule]:
     def register(function: Rule) -> Rule:
-        RULES.update(dict.fromkeys(op_types.split(), function))
+        rules.update(dict.fromkeys(op_types.split(), function))
         return function
 
     return register
@@ -80,27 +81,76 @@ def _prepended(first: Any, rest: tf.Tensor) -> tf.Tensor:
     return tf.concat([tf.cast([first], rest.dtype), rest], 0)
 
 
-def _aligned(op: tf.Operation, values: Sequence[Value]) -> list[tf.Tensor]:
+def _aligned(values: Sequence[Value]) -> list[tf.Tensor]:
     """Broadcasting matches axes from the end, so a row of lower rank needs axes in front of it."""
-    rank = max(each.shape.rank for each in op.inputs)
+    ranks = [x.tensor.shape.rank - 1 if isinstance(x, Batch) else x.shape.rank for x in values]
     tensors = []
-    for value, original in zip(values, op.inputs, strict=True):
+    for value, rank in zip(values, ranks, strict=True):
         tensor = value.tensor if isinstance(value, Batch) else value
-        for _ in range(rank - original.shape.rank if isinstance(value, Batch) else 0):
+        for _ in range(max(ranks) - rank if isinstance(value, Batch) else 0):
             tensor = tf.expand_dims(tensor, 1)
         tensors.append(tensor)
     return tensors
 
 
 @rule("""
-    Abs AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Cast Ceil Cos DivNoNan Equal Exp Expm1 Floor
-    FloorDiv FloorMod Greater GreaterEqual Identity IsFinite IsInf IsNan LeftShift Less LessEqual
-    Log Log1p LogicalAnd LogicalNot LogicalOr Maximum Minimum Mul Neg NotEqual Pow RealDiv
-    Reciprocal Relu RightShift Round Rsqrt SelectV2 Sigmoid Sign Sin Softmax Sqrt Square
-    SquaredDifference Sub Tanh
+    Abs AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Bucketize Cast Ceil Cos DivNoNan Equal Erf Exp
+    Expm1 Floor FloorDiv FloorMod Greater GreaterEqual Identity IsFinite IsInf IsNan LeakyRelu
+    LeftShift Less LessEqual Log Log1p LogicalAnd LogicalNot LogicalOr Maximum Minimum Mul Neg
+    NotEqual OnesLike Pow RealDiv Reciprocal Relu RightShift Round Rsqrt SelectV2 Sigmoid Sign Sin
+    Softplus Sqrt Square SquaredDifference Sub Tanh ZerosLike
+    AsString DecodeBase64 EncodeBase64 StaticRegexFullMatch StaticRegexReplace StringLength
+    StringLower StringStrip StringToHashBucket StringToHashBucketFast StringToHashBucketStrong
+    StringToNumber StringUpper
 """)
 def _elementwise(op: tf.Operation, *values: Value) -> Any:
-    return copy_op(op, _aligned(op, values))
+    return copy_op(op, _aligned(values))
+
+
+@rule("RegexFullMatch RegexReplace Substr")
+def _with_scalar_arguments(op: tf.Operation, value: Value, *arguments: Value) -> Any:
+    scalars = [_fixed(op, each) for each in arguments]
+    if any(each.shape.rank for each in scalars):
+        raise Unbatchable(f"{op.type} has an argument that is not a scalar")
+    return copy_op(op, [value.tensor, *scalars])
+
+
+@rule("StringJoin")
+def _string_join(op: tf.Operation, *values: Value) -> Any:
+    # The op itself broadcasts only scalars.
+    tensors = _aligned(values)
+    shape = functools.reduce(tf.broadcast_dynamic_shape, map(tf.shape, tensors))
+    return copy_op(op, [tf.broadcast_to(x, shape) if x.shape.rank else x for x in tensors])
+
+
+@rule("LookupTableFindV2")
+def _look_up(op: tf.Operation, table: Value, keys: Value, default: Value) -> Any:
+    table, default = _fixed(op, table), _fixed(op, default)
+    if default.shape.rank != 0:
+        raise Unbatchable("its table's values are not scalars")
+    return copy_op(op, [table, keys.tensor, default])
+
+
+@rule("GatherV2")
+def _gather(op: tf.Operation, table: Value, indices: Value, axis: Value) -> Any:
+    if op.get_attr("batch_dims") or tf.get_static_value(op.inputs[2]) != 0:
+        raise Unbatchable("GatherV2 works along another axis than the first")
+    return copy_op(op, [_fixed(op, table), indices.tensor, axis])
+
+
+@rule("EnsureShape")
+def _ensure_shape(op: tf.Operation, value: Batch) -> Any:
+    """The shapes are fixed, so tracing has made the check."""
+    return value.tensor
+
+
+#: These treat each number or string by itself, so they work on the items of a list too.
+ITEMWISE = frozenset(RULES) - {"EnsureShape"}
+
+
+@rule("Softmax")
+def _softmax(op: tf.Operation, value: Batch) -> Any:
+    return copy_op(op, [value.tensor])
 
 
 @rule("AddN")
@@ -110,7 +160,7 @@ def _add_n(op: tf.Operation, *values: Value) -> Any:
 
 @rule("BiasAdd")
 def _bias_add(op: tf.Operation, *values: Value) -> Any:
-    value, bias = _aligned(op, values)
+    value, bias = _aligned(values)
     if op.get_attr("data_format") == b"NCHW":
         # The channels are then the row's second axis, whatever its rank.
         bias = values[1].tensor[:, None] if isinstance(values[1], Batch) else bias
@@ -119,8 +169,10 @@ def _bias_add(op: tf.Operation, *values: Value) -> Any:
     return value + bias
 
 
-@rule("All Any ArgMax ArgMin Cumsum ExpandDims Max Mean Min Prod ReverseV2 Sum")
+@rule("All Any ArgMax ArgMin Cumsum ExpandDims Max Mean Min Prod ReduceJoin ReverseV2 Sum")
 def _along_axes(op: tf.Operation, value: Batch, axes: Value) -> Any:
+    if op.type == "ReduceJoin" and not op.inputs[1].shape.num_elements():
+        raise Unbatchable("ReduceJoin names no axis")
     axes = _axis(_fixed(op, axes))
     return copy_op(op, [value.tensor, axes])
 
@@ -162,8 +214,8 @@ def _transpose(op: tf.Operation, value: Batch, permutation: Value) -> Any:
 
 @rule("Reshape")
 def _reshape(op: tf.Operation, value: Batch, shape: Value) -> Any:
-    shape = tf.reshape(_fixed(op, shape), [-1])
-    return copy_op(op, [value.tensor, _prepended(tf.shape(value.tensor)[0], shape)])
+    _fixed(op, shape)
+    return tf.reshape(value.tensor, [-1, *op.outputs[0].shape])
 
 
 @rule("Tile")
@@ -204,7 +256,7 @@ def _strided_slice(op: tf.Operation, value: Batch, *bounds: Value) -> Any:
 
 @rule("MatMul")
 def _mat_mul(op: tf.Operation, *values: Value) -> Any:
-    left, right = _aligned(op, values)
+    left, right = _aligned(values)
     flips = op.get_attr("transpose_a"), op.get_attr("transpose_b")
     if isinstance(values[1], Batch) or flips[0]:
         return tf.matmul(left, right, *flips)

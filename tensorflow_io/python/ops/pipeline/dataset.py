@@ -1,97 +1,77 @@
-"""The base of IODataset: a tf.data.Dataset that plans its steps."""
+"""The base of every dataset of ours: a `tf.data.Dataset` whose methods add steps to a graph."""
 
 from __future__ import annotations
 
-import dataclasses
+import functools
+import inspect
 import operator
-import warnings
-import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import shuffling, stages
-from tensorflow_io.python.ops.pipeline.fingerprint import Fingerprint
-from tensorflow_io.python.ops.pipeline.history import Step, known_int
-from tensorflow_io.python.ops.pipeline.iterator import iterate
-from tensorflow_io.python.ops.pipeline.plan import Plan, Stock
+from tensorflow_io.python.ops.pipeline import (
+    building,
+    dealing,
+    explaining,
+    locating,
+    lowering,
+    states,
+    stock,
+)
+from tensorflow_io.python.ops.pipeline.iterator import PlannedIterator
+from tensorflow_io.python.ops.pipeline.stream_iterator import StreamIterator
 from tensorflow_io.python.ops.readers.provenance import Origin
-from tensorflow_io.python.ops.readers.rows import Assemble, Rows, TableRows
-from tensorflow_io.python.ops.runtime import workers
+from tensorflow_io.python.ops.readers.rows import Assemble, Rows
+from tensorflow_io.python.ops.readers.streams.stream import Stream
+from tensorflow_io.python.ops.runtime import internals, workers
+from tensorflow_io.python.ops.runtime.internals import Dataset, nest
+from tensorflow_io.python.plan import cursor, shuffling
+from tensorflow_io.python.plan.graph import Step
+from tensorflow_io.python.plan.position import Position
+from tensorflow_io.python.plan.sources import Records, lineage
 
 Self = TypeVar("Self", bound="PlannedDataset")
 
-# Below this, timing each stage for the autotuner costs more than running the stage.
-_SMALL_ELEMENT_BYTES = 256 << 10
-_SMALL_ELEMENTS_AHEAD, _LARGE_ELEMENTS_AHEAD = 16, 2
 
-
-class PlannedDataset(stages.Wrapper):
+class PlannedDataset(stock.OfGraph, internals.LazyDataset):
     """Gives the same elements, order, spec and cardinality as the same steps of stock tf.data.
 
-    A subclass with a constructor of its own calls `super().__init__(rows, assemble)`, or passes
-    another PlannedDataset to stand for.
+    A subclass with a constructor of its own passes rows and how to assemble them, a stream, or any
+    dataset to stand for.
     """
 
-    def __init__(self, rows: Rows | Plan | PlannedDataset, assemble: Assemble = tuple) -> None:
-        if isinstance(rows, PlannedDataset):
-            rows = rows._plan
-        self._plan: Plan = rows if isinstance(rows, Plan) else Plan.start(rows, assemble)
-        dataset = self._plan.dataset
-        if self._plan.sharded:
-            # Otherwise tf.distribute would silently shard the shard.
-            options = tf.data.Options()
-            options.experimental_distribute.auto_shard_policy = (
-                tf.data.experimental.AutoShardPolicy.OFF
-            )
-            dataset = dataset.with_options(options)
-        super().__init__(dataset, stages.variant_of(dataset), dataset.element_spec)
+    def __init__(self, rows: Rows | Stream | Dataset | Step, assemble: Assemble = tuple) -> None:
+        super().__init__()
+        self._last = building.first_step(rows, assemble)
+        if not tf.executing_eagerly():
+            # Later there might be another graph.
+            internals.variant_of(self)
 
-    def explain(self) -> None:
-        """Prints what the planner did with each step, and why."""
-        source, *steps = self._plan.notes
-        print(f"{source.step}: {source.outcome}")
-        width = max((len(note.step) for note in steps), default=0)
-        for note in steps:
-            print(f"  {note.step:<{width}}  {note.outcome}")
+    @property
+    def element_spec(self) -> Any:
+        """As `tf.data.Dataset.element_spec`."""
+        return self._last.spec
 
     def __iter__(self) -> Any:
-        iterator = iterate(self._for_iteration())
-        fingerprint, alive = Fingerprint.of(self._plan), weakref.ref(iterator)
+        if not tf.executing_eagerly():
+            workers.watch_interrupts()
+            return iter(self._lowered)
+        is_tracked = self._last.is_live and cursor.is_marked(self._last)
+        return StreamIterator(self._last) if is_tracked else PlannedIterator(self._last)
 
-        def adopt(saved: str) -> bool:
-            released = PlannedDataset(shuffling.as_estimated(self._plan))
-            if fits := saved == str(Fingerprint.of(released._plan)):
-                # TensorFlow has restored the iterator's own state by now.
-                state = alive()._serialize_to_tensors()
-                stages.reset(alive(), released._for_iteration()._apply_debug_options())
-                alive()._restore_from_tensors(state)
-            return fits
+    def as_numpy_iterator(self) -> Any:
+        """As `tf.data.Dataset.as_numpy_iterator`; the iterator has `get_state` and `set_state`."""
+        if not tf.executing_eagerly() or any(
+            isinstance(each, tf.data.DatasetSpec) for each in nest.flatten(self.element_spec)
+        ):
+            # The stock method has the error to give.
+            return super().as_numpy_iterator()
+        return states.NumpyIterator(self)
 
-        fingerprint.adopt = adopt
-        iterator._track_trackable(fingerprint, "tfio_plan")
-        return iterator
-
-    def _for_iteration(self, small_ahead: int = _SMALL_ELEMENTS_AHEAD) -> stages.Dataset:
-        workers.watch_interrupts()
-        dataset, size = self._source, self._plan.element_bytes
-        # A table reads ahead by itself, which leaves the autotuner nothing to do but hold up the
-        # end of an epoch, for as long as its thread happens to sleep.
-        plain = isinstance(self._plan.source_rows, TableRows) and not any(
-            step.function for step in self._plan.steps
-        )
-        if size is not None and (size < _SMALL_ELEMENT_BYTES or plain):
-            ahead = small_ahead if size < _SMALL_ELEMENT_BYTES else _LARGE_ELEMENTS_AHEAD
-            # Set here rather than on the dataset, where later stages would inherit it.
-            options = tf.data.Options()
-            options.autotune.enabled = False
-            # Rewriting the graph takes longer than an epoch's share of what it could save. But it
-            # fuses a shuffle with a repeat, and the order has to be that of stock tf.data.
-            if not self._plan.repeats:
-                options.experimental_optimization.apply_default_optimizations = False
-            dataset = dataset.prefetch(ahead).with_options(options)
-        return dataset
+    def explain(self) -> None:
+        """Prints how each step runs, and how it resumes."""
+        explaining.explain(self)
 
     def global_shuffle(self: Self, seed: int | None = None, *, lanes: int | None = None) -> Self:
         """Shuffles all the rows, anew for each epoch. See docs/shuffling.md.
@@ -101,25 +81,25 @@ class PlannedDataset(stages.Wrapper):
             lanes: How many places of the data are read side by side. A later `shard(n, i)` reads
                 only its own blocks if `n` divides it. By default up to 24, as memory allows.
         """
-        return self._with(shuffling.global_shuffle(self._plan, seed, lanes))
+        return self._with(building.global_shuffle(self._last, seed, lanes))
 
-    def position(self, step: int) -> shuffling.Position:
+    def position(self, step: int) -> Position:
         """Where the global shuffle stands once every worker has taken `step` elements."""
-        return shuffling.position(self._plan, operator.index(step))
+        return shuffling.position(self._last, operator.index(step))
 
     def starting_at(self: Self, position: Sequence[int]) -> Self:
         """The rest of this dataset from a `(seed, epoch, offset)`, in place of any `skip`.
 
         Without a `repeat`, that is the rest of one epoch, however often it is iterated.
         """
-        return self._with(shuffling.starting_at(self._plan, position))
+        return self._with(shuffling.starting_at(self._last, position))
 
     def shard_parts(self: Self, num_shards: int, index: int) -> Self:
         """A share that is read without reading the others.
 
         It is one stretch of the rows if their number is known, and else every n-th file or part.
         """
-        return self._with(shuffling.shard_parts(self._plan, num_shards, index))
+        return self._with(building.shard_parts(self._last, num_shards, index))
 
     def locate(self, step: int, *, checkpoint_dir: Any = None) -> list[Origin]:
         """The file and row of each row of element `step`, counted from zero through the epochs.
@@ -128,78 +108,95 @@ class PlannedDataset(stages.Wrapper):
             step: With batches, the number of training steps before the one in question.
             checkpoint_dir: That of a `tfio.fit` run, whose seeds then stand for those not given.
         """
-        from tensorflow_io.python.ops.training import locating
-
-        return locating.locate(self, operator.index(step), checkpoint_dir)
-
-    def shuffle(self: Self, buffer_size: Any, *args: Any, **kwargs: Any) -> Self:
-        """As `tf.data.Dataset.shuffle`; the buffer holds row ids, not rows."""
-
-        def learn(shuffled: stages.Dataset) -> Step:
-            arguments, seeds = stages.shuffle_arguments(shuffled)
-            return Step("shuffle", arguments, seeds=seeds)
-
-        step = Step("shuffle", (buffer_size, *args), kwargs)
-        return self._first_time(step, step.stock, learn)
-
-    def repeat(self: Self, count: Any = None, name: str | None = None) -> Self:
-        """As `tf.data.Dataset.repeat`."""
-        return self._then(Step("repeat", (count, name)))
-
-    def skip(self: Self, count: Any, name: str | None = None) -> Self:
-        """As `tf.data.Dataset.skip`; skipped rows are not delivered, nor read if avoidable."""
-        return self._then(Step("skip", (count, name)))
-
-    def take(self: Self, count: Any, name: str | None = None) -> Self:
-        """As `tf.data.Dataset.take`."""
-        return self._then(Step("take", (count, name)))
-
-    def shard(self: Self, num_shards: Any, index: Any, name: str | None = None) -> Self:
-        """As `tf.data.Dataset.shard`; it also turns off tf.distribute's own sharding."""
-        plan = self._plan
-        if plan.unresumable and not plan.source_rows.source.version and known_int(num_shards) != 1:
-            warnings.warn(
-                f"Each process may get the rows of {plan.source_rows.name} in another order, so "
-                f"their shards may overlap. {plan.unresumable}",
-                stacklevel=2,
-            )
-        return self._then(Step("shard", (num_shards, index, name)))
+        return locating.locate(self._last, operator.index(step), checkpoint_dir)
 
     def map(self: Self, map_func: Callable[..., Any], *args: Any, **kwargs: Any) -> Self:
         """As `tf.data.Dataset.map`; before a batch it runs on whole batches, if that is safe."""
-        label = getattr(map_func, "__name__", type(map_func).__name__)
-        step, spec = Step("map", args, kwargs, label=label), self.element_spec
-        return self._first_time(
-            step,
-            lambda dataset: step.mapping(dataset, map_func),
-            lambda mapped: dataclasses.replace(step, function=stages.Traced.inside(mapped, spec)),
-        )
+        return self._step("map", map_func, *args, **kwargs)
 
-    def prefetch(self: Self, buffer_size: Any, name: str | None = None) -> Self:
-        """As `tf.data.Dataset.prefetch`."""
-        return self._then(Step("prefetch", (buffer_size, name)))
+    def shuffle(self: Self, buffer_size: Any, *args: Any, **kwargs: Any) -> Self:
+        """As `tf.data.Dataset.shuffle`; the buffer holds row ids if it can."""
+        return self._step("shuffle", buffer_size, *args, **kwargs)
 
     def batch(
         self: Self, batch_size: Any, drop_remainder: Any = False, *args: Any, **kwargs: Any
     ) -> Self:
-        """As `tf.data.Dataset.batch`; one kernel call gathers each batch."""
-        return self._then(Step("batch", (batch_size, drop_remainder, *args), kwargs))
+        """As `tf.data.Dataset.batch`. On a stream, a batch is cut short at `max_wait_ms`."""
+        return self._step("batch", batch_size, drop_remainder, *args, **kwargs)
 
-    def _then(self: Self, step: Step) -> Self:
-        return self._with(shuffling.shortcut(self._plan, step) or step.extend(self._plan))
+    def shard(self: Self, num_shards: Any, index: Any, name: str | None = None) -> Self:
+        """As `tf.data.Dataset.shard`, but a stream is divided by its partitions.
 
-    def _first_time(self: Self, step: Step, call: Stock, learn: Callable[[Any], Step]) -> Self:
-        """Takes a step whose call draws seeds or traces, and records what that settled."""
-        made = []
+        It also turns off tf.distribute's own sharding.
+        """
+        return self._step("shard", num_shards, index, name)
 
-        def stock(dataset: stages.Dataset) -> stages.Dataset:
-            made.append(call(dataset))
-            return made[0]
+    def ignore_errors(self: Self, *args: Any, **kwargs: Any) -> Self:
+        """As `tf.data.Dataset.ignore_errors`. Functions before it then run on single rows."""
+        careful = lowering.Lowering(lowering.mode_of(self._last, careful=True))
+        rows = stock.Lowered(lowering.lower(self._last, careful), self._last)
+        return self._opaque(rows, "ignore_errors", args, kwargs)
 
-        plan = step.extend(self._plan, stock)
-        return self._with(dataclasses.replace(plan, steps=(*self._plan.steps, learn(made[0]))))
+    def apply(self: Self, transformation_func: Callable[[Any], Any]) -> Self:
+        """As `tf.data.Dataset.apply`."""
+        given: Any = self
+        if dealing.is_dynamic_service(transformation_func):
+            given = stock.Lowered(lowering.lower_for_service(self._last), self._last)
+        made = Dataset.apply(given, transformation_func)
+        return made if isinstance(made, PlannedDataset) else self._with(stock.opaque(made))
 
-    def _with(self: Self, plan: Plan) -> Self:
+    def _step(self: Self, method: str, *args: Any, **kwargs: Any) -> Self:
+        if step := building.planned(self._last, method, args, kwargs):
+            return self._with(step)
+        return self._opaque(self._lowered, method, args, kwargs)
+
+    def _opaque(self: Self, rows: Dataset, method: str, args: Any, kwargs: Any) -> Self:
+        def call(dataset: Dataset, *_: Dataset) -> Dataset:
+            return getattr(Dataset, method)(dataset, *args, **kwargs)
+
+        made = call(rows)
+        return self._with(stock.opaque(made, f"{method}: {stock.describe(made)}", call))
+
+    def _lower(self) -> Dataset:
+        with internals.eagerly(not self._last.traced):
+            return stock.Lowered(lowering.lower(self._last), self._last)
+
+    def _with(self: Self, last: Step) -> Self:
         # A subclass with a constructor of its own describes one source, not what derives from it.
         kinds: Any = type(self).__mro__
-        return next(kind for kind in kinds if kind.__init__ is PlannedDataset.__init__)(plan)
+        return next(kind for kind in kinds if kind.__init__ is PlannedDataset.__init__)(last)
+
+
+class StreamDataset(PlannedDataset):
+    """A dataset whose iterator knows which records have been delivered. See docs/streams.md."""
+
+    @property
+    def skipped_messages(self) -> int:
+        """How many messages `on_bad_message="skip"` has passed over in this process."""
+        streams = {id(x.stream): x.stream for x in lineage(self._last) if isinstance(x, Records)}
+        return sum(x.options.decoder.skipped for x in streams.values() if x.options.decoder)
+
+
+def _stock_method(name: str) -> Callable[..., Any]:
+    @functools.wraps(getattr(Dataset, name), assigned=("__name__",), updated=())
+    def method(self: PlannedDataset, *args: Any, **kwargs: Any) -> PlannedDataset:
+        return self._step(name, *args, **kwargs)
+
+    method.__doc__ = f"As `tf.data.Dataset.{name}`."
+    return method
+
+
+def _zip(datasets: Any, name: str | None) -> Dataset:
+    parts = nest.flatten(datasets)
+    if not parts or not all(isinstance(each, PlannedDataset) for each in parts):
+        return internals.stock_zip(datasets, name)
+    return parts[0]._with(building.zipped(nest.map_structure(lambda x: x._last, datasets)))
+
+
+# Every other method that gives a dataset gives ours too, whichever TensorFlow has.
+_GIVE_NO_DATASET = ("cardinality", "fingerprint", "get_single_element", "options", "reduce", "save")
+for _name, _member in vars(Dataset).items():
+    _is_ours = _name in vars(PlannedDataset) or _name in _GIVE_NO_DATASET
+    if inspect.isfunction(_member) and not _name.startswith("_") and not _is_ours:
+        setattr(PlannedDataset, _name, _stock_method(_name))
+internals.replace_zip(_zip)

@@ -1,41 +1,216 @@
-"""An iterator that hands dense elements to Python at half of the usual cost."""
+"""The iterator of a bounded pipeline."""
 
 from __future__ import annotations
 
+import base64
 import itertools
+import json
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.data.ops import iterator_ops
-from tensorflow.python.eager import context
-from tensorflow.python.ops import gen_dataset_ops
+
+from tensorflow_io.python.ops.pipeline import lowering, marks, saved_stages, stages, states
+from tensorflow_io.python.ops.pipeline.flow import Start
+from tensorflow_io.python.ops.pipeline.forms import Elements
+from tensorflow_io.python.ops.pipeline.lowering import Lowering, mode_of
+from tensorflow_io.python.ops.readers.rows import TableRows
+from tensorflow_io.python.ops.runtime import internals, workers
+from tensorflow_io.python.ops.runtime.internals import Dataset
+from tensorflow_io.python.plan import cursor, shuffling
+from tensorflow_io.python.plan.graph import Step, steps_of, walk
+from tensorflow_io.python.plan.sources import Rows
+from tensorflow_io.python.plan.steps import Repeat, WithOptions
 
 Pack = Callable[[Sequence[tf.Tensor]], Any]
 
+# Below this, timing each stage for the autotuner costs more than running the stage.
+SMALL_ELEMENT_BYTES = 256 << 10
+SMALL_ELEMENTS_AHEAD, LARGE_ELEMENTS_AHEAD = 16, 2
+_PLAIN = "plain"
 
-class DenseIterator(iterator_ops.OwnedIterator):
-    """TensorFlow's own walks the element spec anew for each element; this does so once."""
 
-    def __init__(self, dataset: Any, pack: Pack) -> None:
+class PlannedIterator(states.Stateful, internals.OwnedIterator):
+    """TensorFlow's own iterator, with a state that is JSON data.
+
+    If the graph has marks, its last stage writes each element's to a register as it is delivered,
+    also inside `tf.function`. Otherwise the state is the one that tf.data saves.
+
+    Args:
+        last: The graph.
+        saved_often: Whether to keep tf.data's own state small, and still until the first element.
+    """
+
+    def __init__(self, last: Step, saved_often: bool = False) -> None:
+        workers.watch_interrupts()
+        self._last = self._graph = last
+        self._saved_often, self._register = saved_often, stages.Register()
+        self._pack = _packer(last.spec, itertools.count())
+        # Once a dataset has been restored from b63f3bc, that lowering counts its epochs.
+        if states.RELEASE in last.lowered or not cursor.is_marked(last):
+            dataset = self._unmarked(states.RELEASE if states.RELEASE in last.lowered else _PLAIN)
+        else:
+            dataset = self._marked(Start(shuffling.next_iteration(last)))
         super().__init__(dataset)
-        self._pack = pack
+
+    def get_state(self) -> dict[str, Any]:
+        """The place after the last element that was delivered, as JSON data.
+
+        Example:
+            >>> iterator = iter(batches)
+            >>> first = next(iterator)
+            >>> state = iterator.get_state()
+        """
+        state = states.identity(self._graph)
+        if self.lowering:
+            data = saved_stages.save(self).data
+            return state | {"lowering": self.lowering, "tf.data": base64.b64encode(data).decode()}
+        return state | {"iteration": self._start.iteration, "mark": self._mark()}
+
+    def resume(self, state: Mapping[str, Any], *, same_maps: bool) -> None:
+        graph = states.with_orders(self._last, state.get("orders", []))
+        cursor.check(state, graph, same_maps=same_maps)
+        self._graph = graph
+        if "mark" in state:
+            self._last.lowered.pop(states.RELEASE, None)
+            iteration = shuffling.next_iteration(self._last, after=state["iteration"])
+            self._restart(self._marked(Start(iteration, state["mark"])))
+        else:
+            data = base64.b64decode(state["tf.data"])
+            self._restore_stages(state["lowering"], tf.io.parse_tensor(data, tf.variant))
+
+    def resume_released(self, variants: tf.Tensor) -> None:
+        states.released().check_fingerprint(self, self._last)
+        self._graph = self._last
+        self._restore_stages(states.RELEASE, variants)
+
+    def _restore_stages(self, name: str, variants: tf.Tensor) -> None:
+        self._restart(self._unmarked(name))
+        try:
+            saved_stages.restore(self, variants)
+        except tf.errors.OpError as error:
+            raise ValueError(
+                "tf.data cannot restore this state. It was saved from a different dataset, or with "
+                "another TensorFlow release, TFIO_OPTIMIZE or TFIO_MEMORY_BUDGET_BYTES. "
+                f"({error.message})"
+            ) from None
+
+    def _unmarked(self, name: str) -> Dataset:
+        #: Which lowering tf.data's own state is of, or None if the state is a mark.
+        self.lowering: str | None = name
+        last = self._graph
+        if name == states.RELEASE:
+            dataset = states.released().for_iteration(last, self._saved_often)
+        else:
+            flow = Lowering(mode_of(last)).elements(last)
+            dataset = _tuned(lowering.lower(last), last, flow, self._saved_often)
+        if not self._saved_often:
+            return dataset
+        options = tf.data.Options()
+        options.experimental_warm_start = False
+        return dataset.with_options(options)
+
+    def _marked(self, start: Start, careful: bool = False) -> Dataset:
+        last = self._graph
+        flow = Lowering(mode_of(last, marked=True, careful=careful)).elements(last)
+        self.lowering, self._start, self._runs_ahead = None, start, flow.runs_ahead
+        dataset = _tuned(lowering.with_options(flow.build(start), last), last, flow, False)
+        self._mark_spec = dataset.element_spec[1]
+        if (key := ("noting", flow.mode)) not in last.lowered:
+            last.lowered[key] = stages.traced(self._noting(self._register), dataset.element_spec)[0]
+        noted = stages.apply_traced(dataset, last.lowered[key], last.spec, [self._register.handle])
+        options = tf.data.Options()
+        # Nothing may run ahead of the stage that notes a delivery, or overtake before it.
+        options.experimental_optimization.inject_prefetch, options.deterministic = False, True
+        # Nor should the first rows be read by an iterator that is about to be restored.
+        options.experimental_warm_start = False
+        return noted.with_options(options)
+
+    @staticmethod
+    def _noting(register: stages.Register) -> Callable[[Any], Any]:
+        def note(element: Any) -> Any:
+            register.write(marks.as_line(element[1]))
+            return element[0]
+
+        return note
+
+    def _mark(self) -> Any:
+        line = self._register.read().numpy()
+        return marks.from_line(line, self._mark_spec) if len(line) else self._start.mark
+
+    def _restart(self, dataset: Dataset) -> None:
+        # In place, since a tf.function may have captured the iterator.
+        self._dataset = stages.restart(self, dataset)
+        self._register.write(stages.int64([]))
 
     def _next_internal(self) -> Any:
-        state = context.context()
-        if not state.executing_eagerly() or state.is_async():
-            return super()._next_internal()
-        return self._pack(
-            gen_dataset_ops.iterator_get_next(
-                self._iterator_resource, self._flat_output_types, self._flat_output_shapes
-            )
-        )
+        try:
+            if not self._pack or not internals.runs_ops_at_once():
+                return super()._next_internal()
+            # TensorFlow's own walks the element spec anew for each element, at twice the cost.
+            types = self._flat_output_types, self._flat_output_shapes
+            return self._pack(internals.get_next(internals.resource_of(self), *types))
+        except (tf.errors.InvalidArgumentError, tf.errors.DataLossError):
+            if self.lowering or not self._runs_ahead:
+                raise
+        # One bad row has failed its whole chunk. Row by row, all that come before it are delivered.
+        self._restart(self._marked(Start(self._start.iteration, self._mark()), careful=True))
+        return self._next_internal()
+
+    def _serialize_to_tensors(self) -> dict[str, tf.Tensor]:
+        return self._state_tensors()
+
+    def _restore_from_tensors(self, restored_tensors: Mapping[str, tf.Tensor]) -> Any:
+        return self._restore_state(restored_tensors)
+
+    def _copy_trackable_to_cpu(self, object_map: dict[Any, Any]) -> None:
+        object_map.setdefault(self, _Copy()).tensors = self._serialize_to_tensors()
+
+    def _save(self) -> tf.Tensor:
+        """What the `save` of a NumPy iterator gives."""
+        return tf.constant(json.dumps(self.get_state()))
+
+    def _restore(self, state: Any) -> None:
+        text = tf.convert_to_tensor(state).numpy()
+        if text.startswith(b"{"):
+            self.resume(json.loads(text), same_maps=False)
+        else:
+            self._restart(self._unmarked(states.RELEASE))
+            super()._restore(state)
 
 
-def iterate(dataset: Any) -> Any:
-    pack = _packer(dataset.element_spec, itertools.count()) if tf.executing_eagerly() else None
-    return DenseIterator(dataset, pack) if pack else iter(dataset)
+class _Copy(internals.SavedAsIterator):
+    """What an asynchronous checkpoint writes in the place of the iterator."""
+
+    tensors: dict[str, tf.Tensor]
+
+    def _serialize_to_tensors(self) -> dict[str, tf.Tensor]:
+        return self.tensors
+
+    def _restore_from_tensors(self, restored_tensors: Mapping[str, tf.Tensor]) -> None:
+        self.tensors = dict(restored_tensors)
+
+
+def _tuned(dataset: Dataset, last: Step, flow: Elements, saved_often: bool) -> Dataset:
+    """Set here rather than on the dataset, where later steps would inherit it."""
+    size, steps = flow.element_bytes, list(walk(last))
+    # A table reads ahead by itself, which leaves the autotuner nothing to do but hold up the end
+    # of an epoch, for as long as its thread happens to sleep.
+    only_tables = not any(step.functions for step in steps) and all(
+        isinstance(step.reader.rows, TableRows) for step in steps_of(last, Rows)
+    )
+    is_small = size is not None and size < SMALL_ELEMENT_BYTES
+    if size is None or not (is_small or only_tables) or steps_of(last, WithOptions):
+        return dataset.prefetch(tf.data.AUTOTUNE) if flow.mode.marked else dataset
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    # Rewriting the graph takes longer than an epoch's share of what it could save. But it fuses a
+    # shuffle with a repeat, and the order has to be that of stock tf.data.
+    if flow.mode.marked or not steps_of(last, Repeat):
+        options.experimental_optimization.apply_default_optimizations = False
+    ahead = SMALL_ELEMENTS_AHEAD if is_small and not saved_often else LARGE_ELEMENTS_AHEAD
+    return dataset.prefetch(ahead).with_options(options)
 
 
 def _packer(spec: Any, places: Iterator[int]) -> Pack | None:

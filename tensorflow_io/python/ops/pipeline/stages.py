@@ -1,231 +1,250 @@
-"""The tf.data stages that plans are built from. Most of our use of private APIs is here."""
+"""The tf.data stages that flows are built from.
+
+A stage traces its function when it is first applied, so that applying it again costs one op.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.data.ops import optional_ops, structured_function
-from tensorflow.python.data.util import nest, structure
-from tensorflow.python.ops import gen_experimental_dataset_ops
 
-Dataset: TypeAlias = tf.compat.v2.data.Dataset
+from tensorflow_io.python.ops.runtime import internals, library
+from tensorflow_io.python.ops.runtime.internals import (
+    Dataset,
+    Wrapper,
+    nest,
+    structure,
+    variant_of,
+)
 
-
-class Wrapper(Dataset):
-    """A dataset op that reads from one other dataset."""
-
-    def __init__(self, source: Dataset, variant: tf.Tensor, element_spec: Any) -> None:
-        self._source = source
-        self._element_spec = element_spec
-        Dataset.__init__(self, variant)
-
-    def _inputs(self) -> list[Dataset]:
-        return [self._source]
-
-    @property
-    def element_spec(self) -> Any:
-        return self._element_spec
+ours = tf.autograph.experimental.do_not_convert
 
 
-def variant_of(dataset: Dataset) -> tf.Tensor:
-    return dataset._variant_tensor
+def known_int(value: Any) -> int | None:
+    """A scalar argument as an int, unless it is not known while building or is no integer."""
+    value = tf.get_static_value(value) if tf.is_tensor(value) else value
+    if isinstance(value, int):
+        return int(value)
+    integral = getattr(value, "shape", None) == () and value.dtype.kind in "iub"
+    return int(value) if integral else None
 
 
-class Traced:
-    """A function of one element, traced once so that it can be applied again and again."""
-
-    def __init__(self, wrapper: Any, input_spec: Any) -> None:
-        self.concrete = wrapper.function
-        self.input_spec = input_spec
-        self.output_spec = wrapper.output_structure
-
-    @classmethod
-    def of(cls, function: Callable[[Any], Any], input_spec: Any) -> Traced:
-        """Traces a function of ours, which takes one tensor and needs no AutoGraph."""
-
-        @tf.autograph.experimental.do_not_convert
-        def tfio(value: Any) -> Any:
-            return function(value)
-
-        wrapper = structured_function.StructuredFunctionWrapper(
-            tfio, "Dataset.map()", input_structure=input_spec
-        )
-        return cls(wrapper, input_spec)
-
-    @classmethod
-    def inside(cls, mapped: Dataset, input_spec: Any) -> Traced:
-        """The function that `Dataset.map` traced when it made `mapped`."""
-        return cls(mapped._map_func, input_spec)
-
-    def on_tensors(self, tensors: Sequence[tf.Tensor]) -> list[tf.Tensor]:
-        return tf.nest.flatten(self.concrete(*tensors))
-
-    def on_element(self, *element: Any) -> Any:
-        """Takes its arguments as `Dataset.map` passes them."""
-        return self.on_value(element if type(self.input_spec) is tuple else element[0])
-
-    def replayed(self) -> Callable[..., Any]:
-        """A function for `Dataset.map`."""
-        return tf.autograph.experimental.do_not_convert(lambda *row: self.on_element(*row))
-
-    def on_value(self, value: Any) -> Any:
-        return from_tensors(self.output_spec, self.on_tensors(to_tensors(self.input_spec, value)))
+def int64(value: Any) -> tf.Tensor:
+    return tf.cast(value, tf.int64) if tf.is_tensor(value) else tf.constant(value, tf.int64)
 
 
-def flat_specs(element_spec: Any) -> list[tf.TypeSpec]:
-    return nest.flatten(element_spec)
+def whole(function: Callable[[Any], Any], element_spec: Any) -> Callable[..., Any]:
+    """A function of ours for tf.data, which would pass a tuple's parts as separate arguments."""
+
+    @ours
+    def tfio(*parts: Any) -> Any:
+        return function(parts if type(element_spec) is tuple else parts[0])
+
+    return tfio
 
 
-def to_tensors(element_spec: Any, element: Any) -> list[tf.Tensor]:
-    return structure.to_tensor_list(element_spec, element)
+def traced(function: Callable[[Any], Any], element_spec: Any) -> tuple[Any, Any]:
+    return internals.trace(whole(function, element_spec), element_spec, "Dataset.map()")
 
 
-def from_tensors(element_spec: Any, tensors: Sequence[tf.Tensor]) -> Any:
-    return structure.from_compatible_tensor_list(element_spec, tensors)
+def flat_spec(element_spec: Any) -> tuple[tf.TensorSpec, ...]:
+    """The tensors by which an element crosses from one stage to the next."""
+    return tuple(structure.get_flat_tensor_specs(element_spec))
 
 
-class _Map(Wrapper):
-    def __init__(
-        self, source: Dataset, function: Traced, element_spec: Any, shapes: list[tf.TensorShape]
-    ) -> None:
+def tensors_in(element_spec: Any) -> list[Any]:
+    """The specs in it that have a shape."""
+    return [each for each in nest.flatten(element_spec) if hasattr(each, "shape")]
+
+
+def as_spec(dataset: Dataset, element_spec: Any) -> Dataset:
+    """The same tensors, taken for elements of another structure."""
+    return Wrapper([dataset], variant_of(dataset), element_spec)
+
+
+def _op(op: Any, source: Dataset, element_spec: Any, **arguments: Any) -> Dataset:
+    variant = op(
+        input_dataset=variant_of(source),
+        output_types=structure.get_flat_tensor_types(element_spec),
+        output_shapes=structure.get_flat_tensor_shapes(element_spec),
+        **arguments,
+    )
+    return Wrapper([source], variant, element_spec)
+
+
+class Mapping:
+    """Maps a function of ours, which takes the whole element."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
         self._function = function
-        variant = tf.raw_ops.MapDataset(
-            input_dataset=variant_of(source),
-            other_arguments=function.concrete.captured_inputs,
-            f=function.concrete,
-            output_types=structure.get_flat_tensor_types(element_spec),
-            output_shapes=shapes,
-            # These functions are short chains, for which handing ops to other threads is a loss.
-            use_inter_op_parallelism=False,
-            preserve_cardinality=True,
-        )
-        super().__init__(source, variant, element_spec)
+        self._traced: tuple[Any, Any] | None = None
 
-    def _functions(self) -> list[Any]:
-        return [self]
-
-    @property
-    def function(self) -> Any:
-        return self._function.concrete
+    def __call__(self, source: Dataset, declared: Callable[[Any], Any] | None = None) -> Dataset:
+        """`declared` makes the spec that the stage claims out of the one that tracing found."""
+        self._traced = self._traced or traced(self._function, source.element_spec)
+        concrete, spec = self._traced
+        return apply_traced(source, concrete, declared(spec) if declared else spec)
 
 
-def mapped(source: Dataset, function: Traced, element_spec: Any) -> Dataset:
-    return _Map(source, function, element_spec, structure.get_flat_tensor_shapes(element_spec))
+class UserMapping:
+    """Maps a function that calls one of the user's, with the keywords of `Dataset.map`."""
+
+    def __init__(self, function: Callable[[Any], Any], options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
+
+    def __call__(self, source: Dataset) -> Dataset:
+        return source.map(whole(self._function, source.element_spec), **self._options)
 
 
-def _only_row(batch: tf.Tensor) -> tf.Tensor:
+def flat_map_traced(source: Dataset, concrete: Any, spec: Any) -> Dataset:
+    arguments = {"f": concrete, "other_arguments": concrete.captured_inputs}
+    return _op(tf.raw_ops.FlatMapDataset, source, spec, **arguments)
+
+
+def only_row(batch: tf.Tensor) -> tf.Tensor:
     return batch[0] if batch.dtype == tf.variant else tf.squeeze(batch, 0)
 
 
-class Unbatcher:
-    """Like `map(function).unbatch()`, for a function that gives a batch, but keeps the length."""
+def apply_traced(source: Dataset, concrete: Any, spec: Any, captured: Any = None) -> Dataset:
+    ops = concrete.graph.get_operations()
+    return _op(
+        tf.raw_ops.MapDataset,
+        source,
+        spec,
+        f=concrete,
+        other_arguments=concrete.captured_inputs if captured is None else captured,
+        # A short chain of ops is faster on one thread, but that executor has no control flow.
+        use_inter_op_parallelism=any("func" in x.type for op in ops for x in op.op_def.attr),
+        preserve_cardinality=True,
+    )
 
-    def __init__(
-        self, function: Callable[[Any], Any], input_spec: Any, single: bool = False
-    ) -> None:
-        """`single` promises batches of one row, which need no copy."""
 
-        def batched_tensors(value: Any) -> tuple[tf.Tensor, ...]:
-            batch = function(value)
-            spec = structure.type_spec_from_value(batch)
-            self.element_spec = nest.map_structure(lambda each: each._unbatch(), spec)
-            tensors = structure.to_batched_tensor_list(spec, batch)
-            return tuple(map(_only_row, tensors) if single else tensors)
+class Scanning:
+    """As `Dataset.scan`, for a function of ours whose state keeps its spec."""
 
-        self._single = single
-        self._function = Traced.of(batched_tensors, input_spec)
+    def __init__(self, function: Callable[[Any, Any], tuple[Any, Any]]) -> None:
+        self._function = function
+        self._traced: tuple[Any, Any] | None = None
 
-    def apply(self, source: Dataset, size: int, count: int | tf.Tensor | None) -> Dataset:
-        """Each batch has `size` rows, except that the last may have fewer: `count` in all."""
-        if self._single:
-            return mapped(source, self._function, self.element_spec)
-        # Unbatch derives its cardinality from the declared batch size, without checking it, and
-        # `take` then cuts off the rows that the last batch lacks. assert_cardinality would do the
-        # same, but fails when the tf.data service gives a worker only a share of the rows.
-        shapes = structure.get_flat_tensor_shapes(self.element_spec)
-        batched = [tf.TensorShape([size, *(shape if shape.rank else [])]) for shape in shapes]
-        batches = _Map(source, self._function, self._function.output_spec, batched)
-        variant = tf.raw_ops.UnbatchDataset(
-            input_dataset=variant_of(batches),
-            output_types=structure.get_flat_tensor_types(self.element_spec),
-            output_shapes=shapes,
+    def __call__(self, source: Dataset, state: Any, state_spec: Any = None) -> Dataset:
+        state_spec = structure.type_spec_from_value(state) if state_spec is None else state_spec
+        self._traced = self._traced or traced(
+            lambda pair: self._function(*pair), (state_spec, source.element_spec)
         )
-        rows = Wrapper(batches, variant, self.element_spec)
-        return rows if count is None else rows.take(count)
+        concrete, (_, spec) = self._traced
+        return _op(
+            tf.raw_ops.ScanDataset,
+            source,
+            spec,
+            initial_state=structure.to_tensor_list(state_spec, state),
+            f=concrete,
+            other_arguments=concrete.captured_inputs,
+            preserve_cardinality=True,
+        )
+
+
+class Testing:
+    """As `Dataset.filter`, or with `stops` as `Dataset.take_while`, for a function of ours."""
+
+    def __init__(self, predicate: Callable[[Any], tf.Tensor], stops: bool = False) -> None:
+        self._predicate = predicate
+        self._op = tf.raw_ops.TakeWhileDataset if stops else tf.raw_ops.FilterDataset
+        self._concrete: Any = None
+
+    def __call__(self, source: Dataset) -> Dataset:
+        if self._concrete is None:
+            self._concrete = traced(self._predicate, source.element_spec)[0]
+        arguments = {"predicate": self._concrete, "other_arguments": self._concrete.captured_inputs}
+        return _op(self._op, source, source.element_spec, **arguments)
+
+
+def with_rows(element_spec: Any, rows: int | None) -> Any:
+    """The spec of dense tensors with `rows` as the size of their first axis."""
+
+    def resized(spec: tf.TensorSpec) -> tf.TensorSpec:
+        return tf.TensorSpec([rows, *(spec.shape[1:] if spec.shape.rank else [])], spec.dtype)
+
+    return nest.map_structure(resized, element_spec)
 
 
 def unbatch(batches: Dataset) -> Dataset:
     """As `Dataset.unbatch`, which crashes TensorFlow 2.16 on a row with no values."""
     spec = batches.element_spec
-    dense = [each.shape[1:] for each in flat_specs(spec) if isinstance(each, tf.TensorSpec)]
-    if all(shape.num_elements() for shape in dense):
-        return batches.unbatch()
+    dense = [each.shape[1:] for each in nest.flatten(spec) if isinstance(each, tf.TensorSpec)]
+    if not any(0 in shape.as_list() for shape in dense if shape.rank):
+        if len(dense) < len(nest.flatten(spec)):
+            return batches.unbatch()
+        return _op(tf.raw_ops.UnbatchDataset, batches, internals.unbatched(spec))
 
-    def rows_of(*batch: Any) -> Dataset:
-        tensors = structure.to_batched_tensor_list(spec, batch if type(spec) is tuple else batch[0])
+    def rows_of(batch: Any) -> Dataset:
+        tensors = structure.to_batched_tensor_list(spec, batch)
         numbers = Dataset.range(tf.shape(tensors[0], tf.int64)[0])
-        return numbers.map(lambda number: tuple(each[number] for each in tensors))
+        return numbers.map(ours(lambda number: tuple(each[number] for each in tensors)))
 
-    rows = batches.flat_map(tf.autograph.experimental.do_not_convert(rows_of))
-    return Wrapper(rows, variant_of(rows), nest.map_structure(lambda each: each._unbatch(), spec))
-
-
-def batched(element_spec: Any) -> Any:
-    return nest.map_structure(lambda spec: spec._batch(None), element_spec)
+    return as_spec(batches.flat_map(whole(rows_of, spec)), internals.unbatched(spec))
 
 
-def optional(element_spec: Any, element: Any) -> tf.experimental.Optional:
-    """Unlike `Optional.from_value`, it keeps the spec that it is given."""
-    variant = tf.raw_ops.OptionalFromValue(components=to_tensors(element_spec, element))
-    return optional_ops._OptionalImpl(variant, element_spec)
+def rebatch(batches: Dataset, size: int, drop_remainder: bool) -> Dataset:
+    spec = with_rows(batches.element_spec, size if drop_remainder else None)
+    arguments = {"batch_sizes": [size], "drop_remainder": drop_remainder}
+    return _op(tf.raw_ops.RebatchDatasetV2, batches, spec, **arguments)
 
 
-def reset(iterator: Any, dataset: Dataset) -> None:
-    """Makes an iterator start on another dataset of the same spec."""
-    tf.raw_ops.MakeIterator(dataset=variant_of(dataset), iterator=iterator._iterator_resource)
-
-
-def shuffle_arguments(shuffled: Dataset) -> tuple[tuple[Any, bool], tuple[Any, Any]]:
-    """What `Dataset.shuffle` settled on: (buffer size, whether to reshuffle), and the seeds."""
-    arguments = shuffled._buffer_size, shuffled._reshuffle_each_iteration
-    return arguments, (shuffled._seed, shuffled._seed2)
+def shuffle(source: Dataset, size: int, reshuffle: bool, seeds: Sequence[int]) -> Dataset:
+    """`Dataset.shuffle`, with seeds that the program's own seed is not mixed into."""
+    shuffled = _op(
+        tf.raw_ops.ShuffleDatasetV3,
+        source,
+        source.element_spec,
+        buffer_size=size,
+        seed=seeds[0],
+        seed2=seeds[1],
+        seed_generator=tf.raw_ops.DummySeedGenerator(),
+        reshuffle_each_iteration=reshuffle,
+    )
+    return Shuffle(source, shuffled, reshuffle, seeds)
 
 
 class Shuffle(Wrapper):
-    """`Dataset.shuffle`, with seeds that the program's own seed is not mixed into."""
+    """Has the name and attributes by which `tfio.fit` knows a stock shuffle."""
 
-    def __init__(self, source: Dataset, size: Any, reshuffle: bool, seed: Any, seed2: Any) -> None:
-        self._buffer_size, self._reshuffle_each_iteration = size, reshuffle
-        self._seed, self._seed2 = seed, seed2
-        variant = tf.raw_ops.ShuffleDatasetV3(
-            input_dataset=variant_of(source),
-            buffer_size=size,
-            seed=seed,
-            seed2=seed2,
-            seed_generator=tf.raw_ops.DummySeedGenerator(),
-            reshuffle_each_iteration=reshuffle,
-            output_types=structure.get_flat_tensor_types(source.element_spec),
-            output_shapes=structure.get_flat_tensor_shapes(source.element_spec),
-        )
-        super().__init__(source, variant, source.element_spec)
+    def __init__(self, source: Dataset, op: Dataset, reshuffle: bool, seeds: Sequence[int]) -> None:
+        self._reshuffle_each_iteration, (self._seed, self._seed2) = reshuffle, seeds
+        super().__init__([source], variant_of(op), source.element_spec)
 
 
-class Draws(Dataset):
+class Draws(Wrapper):
     """Random numbers, of which the first tells how many iterators came before this one."""
 
-    element_spec = tf.TensorSpec([], tf.int64)
+    def __init__(self) -> None:
+        generator = tf.raw_ops.DummySeedGenerator()
+        variant = internals.random_dataset(
+            1, 1, generator, [tf.int64], [[]], rerandomize_each_iteration=True
+        )
+        super().__init__([], variant, tf.TensorSpec([], tf.int64))
+
+
+class Memory:
+    """One cache, which datasets that are built at different times can share."""
 
     def __init__(self) -> None:
-        # The op itself, since Dataset.random would mix in the program's seed.
-        variant = gen_experimental_dataset_ops.random_dataset_v2(
-            1, 1, tf.raw_ops.DummySeedGenerator(), [tf.int64], [[]], rerandomize_each_iteration=True
-        )
-        Dataset.__init__(self, variant)
+        self._handle, self._deleter = tf.raw_ops.AnonymousMemoryCache()
 
-    def _inputs(self) -> list[Dataset]:
-        return []
+    def __call__(self, source: Dataset) -> Dataset:
+        spec = source.element_spec
+        cached = _op(tf.raw_ops.CacheDatasetV2, source, spec, filename="", cache=self._handle)
+        cached.memory = self
+        return cached
+
+
+def apart(source: Dataset) -> Dataset:
+    """Costs nothing, but stands where a step stood that has been moved.
+
+    tf.data fuses a shuffle with a repeat right after it, which changes the order.
+    """
+    return source.with_options(tf.data.Options())
 
 
 def cancellable(source: Dataset) -> Dataset:
@@ -234,10 +253,51 @@ def cancellable(source: Dataset) -> Dataset:
     Of tf.data's sequential stages only `sleep` looks, so a filter that drops everything would
     otherwise run, and hold up its iterator's destructor, for ever.
     """
-    variant = tf.raw_ops.SleepDataset(
-        input_dataset=variant_of(source),
-        sleep_microseconds=0,
-        output_types=structure.get_flat_tensor_types(source.element_spec),
-        output_shapes=structure.get_flat_tensor_shapes(source.element_spec),
-    )
-    return Wrapper(source, variant, source.element_spec)
+    return _op(tf.raw_ops.SleepDataset, source, source.element_spec, sleep_microseconds=0)
+
+
+def stand_in(element_spec: Any) -> Dataset:
+    """An empty dataset on which a stock method can check its arguments and work out its spec."""
+    if not _STAND_IN:
+        with tf.init_scope():
+            _STAND_IN.append(traced(lambda number: number, tf.TensorSpec([], tf.int64))[0])
+    return apply_traced(Dataset.range(0), _STAND_IN[0], element_spec)
+
+
+_STAND_IN: list[Any] = []
+
+
+def required(condition: tf.Tensor, message: str, value: tf.Tensor, code: int = 3) -> tf.Tensor:
+    """The integers in `value`, or an error. Unlike an Assert, it lets an iterator be saved."""
+    # TensorFlow would remove a stateless op whose result is not used.
+    return value * tf.cast(library.ops.io_require(condition, message, code=code), value.dtype)
+
+
+class Register:
+    """A vector of integers that a stage writes, and Python or another stage reads."""
+
+    def __init__(self, first: Sequence[int] = ()) -> None:
+        # A tf.Variable would be mirrored under a strategy, and could not be made in a trace.
+        with tf.device("CPU:0"):
+            name = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "anonymous".
+            self.handle = tf.raw_ops.VarHandleOp(dtype=tf.int64, shape=[None], shared_name=name)
+            self.write(int64(first))
+
+    def write(self, numbers: tf.Tensor) -> Any:
+        return tf.raw_ops.AssignVariableOp(resource=self.handle, value=numbers)
+
+    def read(self) -> tf.Tensor:
+        return tf.raw_ops.ReadVariableOp(resource=self.handle, dtype=tf.int64)
+
+
+def restart(iterator: Any, dataset: Dataset) -> Dataset:
+    """Makes an iterator start on another dataset of the same spec, which it has to keep alive."""
+    dataset = internals.with_debug_options(dataset)
+    tf.raw_ops.MakeIterator(dataset=variant_of(dataset), iterator=internals.resource_of(iterator))
+    return dataset
+
+
+def no_automatic_sharding() -> tf.data.Options:
+    options = tf.data.Options()
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
+    return options

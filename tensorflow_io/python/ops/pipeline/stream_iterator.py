@@ -6,14 +6,21 @@ import atexit
 import ctypes
 import random
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import stages
-from tensorflow_io.python.ops.pipeline.stream_plan import StreamPlan
-from tensorflow_io.python.ops.runtime import errors, library, workers
+from tensorflow_io.python.ops.pipeline import lowering, marks, polling, stages, states
+from tensorflow_io.python.ops.pipeline.flow import Start
+from tensorflow_io.python.ops.pipeline.iterator import PlannedIterator
+from tensorflow_io.python.ops.pipeline.lowering import Lowering, mode_of
+from tensorflow_io.python.ops.pipeline.polling import Session
+from tensorflow_io.python.ops.runtime import errors, internals, library, workers
+from tensorflow_io.python.ops.runtime.internals import Dataset, nest
+from tensorflow_io.python.plan import cursor, shuffling
+from tensorflow_io.python.plan.graph import Step, rewrite, steps_of
+from tensorflow_io.python.plan.sources import Records
 
 _POSITION = "tfio-position/1"
 
@@ -22,10 +29,11 @@ atexit.register(lambda: library.native.tfio_close_streams(not workers.program_fa
 
 
 class _Reporting(tf.data.Iterator):
-    """Strips each element's mark, and reports it. This much also works inside `tf.function`."""
+    """Strips each element's marks, and reports them. This much also works inside `tf.function`."""
 
-    def __init__(self, marked: Any, session: tf.Tensor) -> None:
-        self._marked, self._session = marked, session
+    def __init__(self, marked: Any, numbers: dict[str, tf.Tensor], register: tf.Tensor) -> None:
+        self._marked, self._numbers, self._register = marked, numbers, register
+        self._has_counters = len(nest.flatten(marked.element_spec[1])) > len(numbers)
 
     @property
     def element_spec(self) -> Any:
@@ -33,7 +41,7 @@ class _Reporting(tf.data.Iterator):
 
     @property
     def _type_spec(self) -> tf.TypeSpec:
-        return _ReportingSpec(self._marked.element_spec)
+        return _ReportingSpec(self._marked.element_spec, tuple(self._numbers))
 
     def __tf_tracing_type__(self, _: Any) -> tf.TypeSpec:
         return self._type_spec
@@ -54,132 +62,243 @@ class _Reporting(tf.data.Iterator):
         marked = self._ask(self._marked.get_next_as_optional)
         return tf.cond(
             marked.has_value(),
-            lambda: stages.optional(self.element_spec, self._deliver(*marked.get_value())),
+            lambda: internals.optional(self.element_spec, self._deliver(*marked.get_value())),
             lambda: tf.experimental.Optional.empty(self.element_spec),
         )
 
     def _ask(self, get: Callable[[], Any]) -> Any:
         # Asking for more is what shows that the last element has been dealt with.
-        with tf.control_dependencies(self._report(-1)):
+        asked = [library.ops.io_stream_report(number, -1) for number in self._numbers.values()]
+        with tf.control_dependencies([op for op in asked if op is not None]):
             return get()
 
-    def _deliver(self, element: Any, marks: tf.Tensor) -> Any:
-        self._report(tf.reduce_max(marks) if marks.shape.rank else marks)
-        return element
+    def _deliver(self, element: Any, mark: Any) -> Any:
+        def report(number: tf.Tensor, count: tf.Tensor) -> None:
+            # A stream that has yet to take its turn has a blank mark, which is no request for more.
+            library.ops.io_stream_report(number, tf.maximum(count, 0) if several else count)
 
-    def _report(self, count: Any) -> list[tf.Operation]:
-        op = library.ops.io_stream_report(self._session, count)
-        return [] if op is None else [op]
+        several = self._has_counters
+        marks.map_records(report, self._numbers, mark)
+        if self._has_counters:
+            tf.raw_ops.AssignVariableOp(resource=self._register, value=marks.as_line(mark))
+        return element
 
 
 class _ReportingSpec(tf.TypeSpec):
     value_type = _Reporting
 
-    def __init__(self, marked_spec: Any) -> None:
-        self._marked_spec = marked_spec
+    def __init__(self, marked_spec: Any, keys: tuple[str, ...]) -> None:
+        self._marked_spec, self._keys = marked_spec, keys
 
     def _serialize(self) -> tuple[Any, ...]:
-        return (self._marked_spec,)
+        return self._marked_spec, self._keys
 
     @property
     def _component_specs(self) -> Any:
-        return tf.data.IteratorSpec(self._marked_spec), tf.TensorSpec([], tf.int64)
+        numbers = dict.fromkeys(self._keys, tf.TensorSpec([], tf.int64))
+        return tf.data.IteratorSpec(self._marked_spec), numbers, tf.TensorSpec([], tf.resource)
 
     def _to_components(self, value: _Reporting) -> Any:
-        return value._marked, value._session
+        return value._marked, value._numbers, value._register
 
     def _from_components(self, components: Any) -> _Reporting:
         return _Reporting(*components)
 
 
-class StreamIterator(_Reporting):
-    """Its checkpoint is the position after the last element that it gave, and nothing else.
+class StreamIterator(states.Stateful, _Reporting):
+    """Its state is the position after the last element that it gave, and nothing else.
 
     So saving never waits for an idle stream, and no prefetched record or error is stored.
     """
 
-    def __init__(self, plan: StreamPlan) -> None:
-        self._plan, self._spec = plan, plan.spec(tracked=True)
-        self._number = random.SystemRandom().randrange(1, 1 << 63)
-        self._identity = f"{plan.stream.name}, shard {plan.shard[1]} of {plan.shard[0]}"
-        self._start = f"{_POSITION} {self._number} 0"
-        self._saved: str | None = None
+    def __init__(self, last: Step) -> None:
+        workers.watch_interrupts()
+        # A copy, in which a stream that is used twice is two steps, each with its own session.
+        self._last = rewrite(last, lambda step: step)
+        self._streams = steps_of(self._last, Records)
+        numbers = [random.SystemRandom().randrange(1, 1 << 63) for _ in self._streams]
+        self._sessions = [
+            Session(f"stream {index}", number, f"{_POSITION} {number} 0")
+            for index, number in enumerate(numbers)
+        ]
+        self._start, self._notes = Start(shuffling.next_iteration(last)), stages.Register()
+        self._saved: list[Session] | None = None
         self._ended = self._failed = False
-        self._close = _closer(self._number)
+        #: What reads on after a checkpoint of b63f3bc, if that could not follow these steps.
+        self._released: PlannedIterator | None = None
+        self._close = _closer(numbers)
         weakref.finalize(self, self._close).atexit = False
-        self._position()  # Connects.
-        super().__init__(
-            iter(plan.lower(self._start, marked=True)), tf.constant(self._number, tf.int64)
-        )
+        self._positions()  # Connects.
+        constants = {each.key: stages.int64(each.number) for each in self._sessions}
+        super().__init__(iter(self._lower()), constants, self._notes.handle)
+        if not shuffling.divides_partitions(last):
+            internals.save_as_iterator(self)
+
+    def get_state(self) -> dict[str, Any]:
+        """The place after the last element that was delivered, as JSON data.
+
+        Example:
+            >>> iterator = iter(records)
+            >>> first = next(iterator)
+            >>> state = iterator.get_state()
+        """
+        if self._released:
+            return self._released.get_state()
+        self._saved = self._positions()
+        streams = [
+            {"stream": step.signature, "position": each.start, "early": [*each.early]}
+            for step, each in zip(self._streams, self._saved, strict=True)
+        ]
+        place = {"iteration": self._start.iteration, "mark": self._mark()}
+        return {**cursor.identity(self._last), "streams": streams, **place}
+
+    def resume(self, state: Mapping[str, Any], *, same_maps: bool) -> None:
+        if "tf.data" in state:
+            return self._untracked().resume(state, same_maps=same_maps)
+        saved, now = [x["stream"] for x in state.get("streams", ())], self._signatures
+        if saved != now:
+            raise ValueError(
+                f"This state is of {' and '.join(saved) or 'a bounded dataset'}, not of "
+                f"{' and '.join(now)}. Restore it with the same stream and shard, or start a new "
+                "iterator."
+            )
+        # A position counts records, so by itself it holds through any change of the steps.
+        if same_maps or state["mark"] or self._has_counters:
+            cursor.check(state, self._last, same_maps=same_maps)
+        pairs = zip(self._sessions, state["streams"], strict=True)
+        sessions = [own._replace(start=x["position"], early=x["early"]) for own, x in pairs]
+        self._restart(sessions, Start(state["iteration"], state["mark"]))
+        self._saved, self._released = self._sessions, None
+
+    def resume_at(self, stream: str, position: str) -> None:
+        """Goes on from what b63f3bc stored of one stream."""
+        streams = [{"stream": stream, "position": position, "early": []}]
+        state = {**cursor.identity(self._last), "streams": streams, "iteration": 0, "mark": None}
+        self.resume(state, same_maps=False)
+
+    def resume_released(self, variants: tf.Tensor) -> None:
+        self._untracked().resume_released(variants)
 
     def commit(self) -> None:
-        """With `commit="checkpoint"`, commits the position of the last checkpoint of this iterator.
+        """With `commit="checkpoint"`, commits the position of this iterator's last saved state.
 
-        Call it once that checkpoint is written. It returns when the server has stored the position.
+        Call it once that state is written. It returns when the server has stored the position.
         """
-        if self._plan.stream.options.commit != "checkpoint":
+        chosen = [step.stream.options.commit == "checkpoint" for step in self._streams]
+        if not any(chosen):
             raise ValueError("commit() is for a stream that was made with commit='checkpoint'.")
         if self._saved is None:
             raise ValueError("Save a checkpoint of this iterator first: only that is committed.")
-        with errors.opening():
-            library.ops.io_stream_commit(self._spec, self._saved)
+        for step, session, commits in zip(self._streams, self._saved, chosen, strict=True):
+            with errors.opening():
+                if commits:
+                    library.ops.io_stream_commit(polling.spec_of(step, session), session.start)
+
+    def get_next(self) -> Any:
+        return self._released.get_next() if self._released else super().get_next()
+
+    @property
+    def _signatures(self) -> list[str]:
+        return [step.signature for step in self._streams]
+
+    def _lower(self) -> Dataset:
+        last, sessions = self._last, dict(zip(self._streams, self._sessions, strict=True))
+        pairs = Lowering(mode_of(last, marked=True), sessions).elements(last).build(self._start)
+        pairs = lowering.with_options(
+            stages.as_spec(pairs, (last.spec, pairs.element_spec[1])), last
+        )
+        # A mark covers all earlier elements, so none may overtake another.
+        options = tf.data.Options()
+        options.deterministic = True
+        return pairs.with_options(options)
+
+    def _untracked(self) -> PlannedIterator:
+        self._close()
+        states.released().for_iteration(self._last, False)
+        self._released = PlannedIterator(self._last)
+        return self._released
 
     def _ask(self, get: Callable[[], Any]) -> Any:
         if not tf.executing_eagerly():
             return super()._ask(get)
         if self._failed:
             # The failed read took records with it. Going on from there would lose them.
-            self._restart(self._position())
+            self._restart(self._positions(), Start(self._start.iteration, self._mark()))
         try:
             return super()._ask(get)
         except tf.errors.OutOfRangeError:
-            if not self._ended and self._plan.stream.options.commit != "checkpoint":
-                self._start, self._ended = self._position(), True
+            if not self._ended and all(
+                x.stream.options.commit != "checkpoint" for x in self._streams
+            ):
+                self._sessions, self._ended = self._positions(), True
                 self._close()
             raise
         except BaseException:
             self._failed = True
             raise
 
-    def _position(self) -> str:
-        if self._ended:
-            return self._start
-        with errors.opening():
-            return library.ops.io_stream_position(self._spec, self._start).numpy().decode()
+    def _mark(self) -> Any:
+        """The marks of the steps. Those of streams belong to one session, and are left blank."""
+        line = self._notes.read().numpy()
+        if not len(line):
+            return self._start.mark
+        mark = marks.from_line(line, self._marked.element_spec[1])
+        return marks.map_records(lambda *_: marks.NONE, self._numbers, mark)
 
-    def _restart(self, position: str) -> None:
-        head, newline, cursors = position.partition("\n")
-        version, _, count = head.split(" ")
-        self._start = f"{version} {self._number} {count}{newline}{cursors}"
+    def _positions(self) -> list[Session]:
+        """Sessions that would go on after what has been delivered."""
+        if self._ended:
+            return self._sessions
+        found = []
+        for step, session in zip(self._streams, self._sessions, strict=True):
+            spec = polling.spec_of(step, session)
+            with errors.opening():
+                library.ops.io_stream_position(spec, session.start)
+                # In this order, since a read may move the position past some that were early.
+                early = library.ops.io_stream_early(session.number).numpy()
+                start = library.ops.io_stream_position(spec, session.start).numpy().decode()
+            found.append(session._replace(start=start, early=[each.decode() for each in early]))
+        return found
+
+    def _restart(self, sessions: Sequence[Session], start: Start) -> None:
+        self._sessions, self._start = [], start
+        for session in sessions:
+            head, newline, cursors = session.start.partition("\n")
+            version, _, count = head.split(" ")
+            own = f"{version} {session.number} {count}{newline}{cursors}"
+            self._sessions.append(session._replace(start=own))
         # In place, since a tf.function may have captured the iterator.
-        stages.reset(self._marked, self._plan.lower(self._start, marked=True))
+        self._dataset = stages.restart(self._marked, self._lower())
+        self._notes.write(stages.int64([]))
         self._close()
         self._ended = False
-        self._position()
+        self._positions()
         self._failed = False
 
     def _serialize_to_tensors(self) -> dict[str, tf.Tensor]:
         _require_eager()
-        self._saved = self._position()
-        return {"stream": tf.constant(self._identity), "position": tf.constant(self._saved)}
+        if not shuffling.divides_partitions(self._last):
+            return self._state_tensors()
+        # For these steps a position is the whole state, and has had these keys since b63f3bc.
+        (saved,) = self.get_state()["streams"]
+        return {key: tf.constant(saved[key]) for key in ("stream", "position")}
 
     def _restore_from_tensors(self, restored_tensors: Mapping[str, tf.Tensor]) -> None:
         _require_eager()
-        identity, position = (
-            restored_tensors[key].numpy().decode() for key in ("stream", "position")
-        )
-        if identity != self._identity:
-            raise ValueError(
-                f"This checkpoint is of {identity}, not of {self._identity}. Restore it with the "
-                "same stream and shard, or start a new iterator."
-            )
-        self._restart(position)
-        self._saved = self._start
+        if states.KEY in restored_tensors:
+            self._restore_state(restored_tensors)
+        else:
+            self.resume_at(*(restored_tensors[x].numpy().decode() for x in ("stream", "position")))
 
 
-def _closer(number: int) -> Callable[[], None]:
-    """Holds no reference to the iterator, so that dropping that closes its session."""
-    return lambda: library.native.tfio_close_stream(ctypes.c_int64(number))
+def _closer(numbers: Sequence[int]) -> Callable[[], None]:
+    """Holds no reference to the iterator, so that dropping that closes its sessions."""
+
+    def close() -> None:
+        for number in numbers:
+            library.native.tfio_close_stream(ctypes.c_int64(number))
+
+    return close
 
 
 def _require_eager() -> None:

@@ -1,4 +1,4 @@
-"""Decides whether a function of one row can safely run on a whole batch, and converts it."""
+"""Converts a function of one row, op by op, to a function of a whole batch."""
 
 from __future__ import annotations
 
@@ -7,83 +7,104 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import stages
-from tensorflow_io.python.ops.pipeline.batch_rules import RULES, Batch, Value, copy_op, stacked
-from tensorflow_io.python.ops.pipeline.stages import Traced
+from tensorflow_io.python.ops.pipeline import list_rules
+from tensorflow_io.python.ops.pipeline.batch_rules import (
+    RULES,
+    Batch,
+    Unbatchable,
+    copy_op,
+    stacked,
+)
+from tensorflow_io.python.ops.pipeline.list_rules import Encoded, Lists
 from tensorflow_io.python.ops.runtime import library
+from tensorflow_io.python.ops.runtime.internals import nest
 
 #: Each of these is in test_vectorize.py.
-VECTORIZABLE = frozenset([*RULES, "Shape"])
+VECTORIZABLE = frozenset([*RULES, *list_rules.RULES, "Shape", "Size"])
+# Kernels that broadcast take five axes, and the batch needs one.
+_MAX_BROADCAST_RANK = 4
 
 
-def is_stateful(function: Traced) -> bool:
-    return any(op.op_def.is_stateful for op in function.concrete.graph.get_operations())
+def is_columnar(batch_spec: Any) -> bool:
+    """Whether batches of this spec can be cut and joined: their rows have fixed shapes or lists."""
+    return batch_spec is not None and all(
+        isinstance(spec, tf.RaggedTensorSpec)
+        or (isinstance(spec, tf.TensorSpec) and spec.shape[1:].is_fully_defined())
+        for spec in nest.flatten(batch_spec)
+    )
 
 
-def is_identity(function: Traced) -> bool:
-    graph = function.concrete.graph
-    origins = []
-    for tensor in graph.outputs:
-        while tensor.op.type == "Identity":
-            tensor = tensor.op.inputs[0]
-        origins.append(tensor.name)
-    return origins == [tensor.name for tensor in graph.inputs]
+def check_specs(batch_spec: Any, output_spec: Any) -> None:
+    specs = nest.flatten(output_spec) + nest.flatten(batch_spec)
+    if not all(isinstance(spec, tf.TensorSpec | tf.RaggedTensorSpec) for spec in specs):
+        raise Unbatchable("it takes or gives something other than dense tensors and lists")
+    if not is_columnar(batch_spec):
+        raise Unbatchable("its shapes are not fixed")
 
 
-def obstacle(function: Traced) -> str | None:
-    """Why a stateless function must run once per row, as far as its ops and shapes tell."""
-    specs = stages.flat_specs(function.input_spec)
-    if not all(
-        isinstance(spec, tf.TensorSpec) for spec in specs + stages.flat_specs(function.output_spec)
-    ):
-        return "it takes or gives something other than dense tensors"
-    graph = function.concrete.graph
-    varying = {tensor.op for tensor in graph.inputs[: len(specs)]}
-    for op in graph.get_operations():
-        if any("func" in attribute.type for attribute in op.op_def.attr):
-            return f"{op.type} calls another function"
-        if any(tensor.op in varying for tensor in op.inputs):
-            varying.add(op)
-            if op.type not in VECTORIZABLE:
-                return f"{op.type} is not known to be safe on a batch"
-            if any(tensor.shape.rank is None for tensor in op.inputs):
-                return "its shapes are not fixed"
-        if op in varying and not all(tensor.shape.num_elements() for tensor in op.outputs):
-            return "its shapes are not fixed"
-    return None
-
-
-def on_batch(functions: Sequence[Traced], batch: Any) -> Any:
-    """Applies functions that have no `obstacle` in turn to each row of a batch.
+def on_batch(function: Any, output_spec: Any, batch: Any) -> Any:
+    """Applies a concrete function of tf.data to each row. Lists are ragged, in and out.
 
     Raises:
-        Unbatchable: If an op is used in a way that its rule does not cover.
+        Unbatchable: If an op has no rule, or is used in a way that its rule does not cover.
     """
-    tensors = stages.flat_specs(batch)
-    for function in functions:
-        tensors = _convert(function.concrete, library.separated(tensors))
-    return stages.from_tensors(stages.batched(functions[-1].output_spec), tensors)
-
-
-def _convert(function: Any, batches: Sequence[tf.Tensor]) -> list[tf.Tensor]:
-    given = [*map(Batch, batches), *map(tf.identity, function.captured_inputs)]
-    values = {x.name: value for x, value in zip(function.graph.inputs, given, strict=True)}
-    for op in function.graph.get_operations():
+    graph, columns = function.graph, nest.flatten(batch)
+    given = [*map(_argument, columns, graph.inputs), *map(tf.identity, function.captured_inputs)]
+    values = {x.name: value for x, value in zip(graph.inputs, given, strict=True)}
+    for op in graph.get_operations():
         if op.type != "Placeholder":
-            outputs = _on_batch(op, [values[each.name] for each in op.inputs])
+            outputs = _convert(op, [values[each.name] for each in op.inputs])
             values.update(zip((each.name for each in op.outputs), outputs, strict=True))
-    rows, results = tf.shape(batches[0])[0], []
-    for output in function.graph.outputs:
-        results.append(stacked(values[output.name], rows))
-        results[-1].set_shape([None, *output.shape])
-    return results
+    rows = tf.cast(row_count(batch), tf.int32)
+    results = [_result(values[output.name], output, rows) for output in graph.outputs]
+    return nest.pack_sequence_as(output_spec, results)
 
 
-def _on_batch(op: tf.Operation, inputs: Sequence[Value]) -> Sequence[Value]:
-    if not any(isinstance(each, Batch) for each in inputs):
+def row_count(batch: Any) -> tf.Tensor:
+    first = nest.flatten(batch)[0]
+    if isinstance(first, tf.RaggedTensor):
+        return first.nrows(tf.int64)
+    return tf.shape(first, tf.int64)[0]
+
+
+def _argument(column: Any, parameter: tf.Tensor) -> Any:
+    column = tf.nest.map_structure(library.on_its_own, column, expand_composites=True)
+    if not isinstance(column, tf.RaggedTensor):
+        return Batch(column)
+    if parameter.dtype == tf.variant:
+        return Encoded(column)
+    if column.ragged_rank > 1:
+        raise Unbatchable("its shapes are not fixed")
+    return Lists(column)
+
+
+def _result(value: Any, output: tf.Tensor, rows: tf.Tensor) -> Any:
+    if isinstance(value, Lists | Encoded):
+        return value.ragged
+    if output.dtype == tf.variant or not output.shape.is_fully_defined():
+        raise Unbatchable("its shapes are not fixed")
+    result = stacked(value, rows)
+    result.set_shape([None, *output.shape])
+    return result
+
+
+def _convert(op: tf.Operation, inputs: Sequence[Any]) -> Sequence[Any]:
+    if any("func" in attribute.type for attribute in op.op_def.attr):
+        raise Unbatchable(f"{op.type} calls another function")
+    if all(isinstance(each, tf.Tensor) for each in inputs):
         return library.separated(copy_op(op, inputs))
-    if op.type == "Shape":
-        return [tf.constant(op.inputs[0].shape.as_list(), op.outputs[0].dtype)]
+    if not all(isinstance(each, tf.Tensor | Batch) for each in inputs):
+        return list_rules.convert(op, inputs)
+    if op.type not in RULES and op.type not in ("Shape", "Size"):
+        raise Unbatchable(f"{op.type} is not known to be safe on a batch")
+    shapes = [each.shape for each in op.inputs if each.dtype != tf.resource]
+    if any(x.rank is None for x in shapes) or not all(x.shape.num_elements() for x in op.outputs):
+        raise Unbatchable("its shapes are not fixed")
+    if op.type in ("Shape", "Size"):
+        sizes = shapes[0].as_list() if op.type == "Shape" else shapes[0].num_elements()
+        return [tf.constant(sizes, op.outputs[0].dtype)]
+    if len({tuple(x) for x in shapes if x.rank > _MAX_BROADCAST_RANK}) > 1:
+        raise Unbatchable("its rows have too many axes")
     outputs = library.separated(tf.nest.flatten(RULES[op.type](op, *inputs)))
     for output, original in zip(outputs, op.outputs, strict=True):
         output.set_shape([None, *original.shape])

@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import hashlib
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -35,6 +34,8 @@ class Layout:
     block_rows: int
     #: What `explain` says of it.
     summary: str
+    #: The rows in a block, by which the runs were found; 0 for a true permutation, which has one.
+    probe_rows: int = 0
 
     @classmethod
     def of(cls, rows: Rows, ids: range, lanes: int | None) -> Layout:
@@ -52,8 +53,7 @@ class Layout:
         ):
             return cls(ids, [count] * bool(count), 1, count or 1, count or 1, "a true permutation")
 
-        starts = -((ids.start - provenance.run_starts(rows)) // ids.step)
-        runs = np.diff(np.unique(np.clip([0, *starts, count], 0, count))).tolist()
+        runs = np.diff(run_edges(rows, ids)).tolist()
         longest = max(runs)
         held = _HELD_WINDOWS if longest <= 1.1 * block_rows else _HELD_WINDOWS_OF_LONG_RUNS
         room = int(budget / row_bytes / held)
@@ -70,7 +70,30 @@ class Layout:
         )
         if longest > window * lanes:
             summary += f"; one block of {longest} rows can only be read from its start"
-        return cls(ids, runs, lanes, window, block_rows, summary)
+        return cls(ids, runs, lanes, window, block_rows, summary, rows.block_rows)
+
+    @property
+    def length(self) -> int:
+        """The rows in an epoch."""
+        return len(self.ids)
+
+    @property
+    def has_blocks(self) -> bool:
+        return len(self.runs) > 1 or self.window_rows < self.length
+
+    @property
+    def settings(self) -> list[int]:
+        """What the memory budget had a say in. Cursors store it."""
+        return [self.lanes, self.window_rows, self.block_rows, self.probe_rows]
+
+    def with_settings(self, rows: Rows, settings: Sequence[int]) -> Layout:
+        """The order of the same rows that had these settings."""
+        lanes, window, block_rows, probe_rows = map(int, settings)
+        runs = [self.length] * bool(self.length)
+        if probe_rows > 0 and isinstance(rows, TableRows):
+            probed = dataclasses.replace(rows, block_rows=probe_rows)
+            runs = np.diff(run_edges(probed, self.ids)).tolist()
+        return Layout(self.ids, runs, lanes, window, block_rows, "as it was saved", probe_rows)
 
     @functools.cached_property
     def text(self) -> str:
@@ -82,63 +105,17 @@ class Layout:
         return hashlib.sha256(self.text.encode()).hexdigest()[:16]
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class ShuffledRows:
-    """Rows whose ids are positions: `epoch * rows in an epoch + offset`."""
+def run_edges(rows: TableRows, ids: range) -> np.ndarray:
+    """For each run, the number among `ids` of its first row; and then the number of ids."""
+    starts = -((ids.start - provenance.run_starts(rows)) // ids.step)
+    return np.unique(np.clip([0, *starts, len(ids)], 0, len(ids)))
 
-    rows: Any
-    layout: Layout
-    seed: int
-    #: Whether the system chose the seed, so that another process would not.
-    unseeded: bool
-    #: How many epochs an iteration covers; None for no end.
-    epochs: int | None = 1
-    #: Where every iteration starts. If None, each follows on from the last.
-    start: int | None = None
-    #: Where an iteration from `start` ends, if a `take` ends it early.
-    end: int | None = None
-    #: The layout by the estimated size of a row, if measuring gave another. b63f3bc used it.
-    estimated: Layout | None = None
-    #: The counts of iterations, which datasets that derive from one shuffle share.
-    draws: dict[Any, Any] = dataclasses.field(default_factory=dict)
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("name", "row_bytes", "block_rows", "has_empty_axis", "count"):
-            raise AttributeError(name)
-        return getattr(self.rows, name)
-
-    @property
-    def length(self) -> int:
-        """The rows in an epoch."""
-        return len(self.layout.ids)
-
-    @property
-    def stop(self) -> int | None:
-        if self.end is not None:
-            return self.end
-        if self.epochs is None:
-            return None if self.length else 0
-        period, start = self.epochs * self.length, self.start or 0
-        if period and (start % period or self.epochs == 1):
-            return (start // period + 1) * period
-        return max(period, start)
-
-    def as_estimated(self) -> ShuffledRows:
-        return dataclasses.replace(self, layout=self.estimated or self.layout, estimated=None)
-
-    @property
-    def signature(self) -> str:
-        return f"global_shuffle({self.seed}, {self.layout.digest}, {self.epochs}, {self.start})"
-
-    def gather(self, ids: tf.Tensor, *, streaming: bool = True) -> list[Any]:
-        order = f"tfio-order/1 {self.layout.digest} {self.seed} {self.layout.text}"
-        if not isinstance(self.rows, TableRows):
-            return self.rows.gather(self._ids(order, "", ids))
-        # The shuffle knows which blocks come next, and the table does not.
-        return self.rows.gather(self._ids(order, self.rows.spec, ids), read_ahead=False)
-
-    @staticmethod
-    def _ids(order: str, spec: Any, positions: tf.Tensor) -> tf.Tensor:
-        ids = library.ops.io_shuffled_ids(order, spec, positions)
-        ids.set_shape(positions.shape)
-        return ids
+def ids_at(rows: Rows, layout: Layout, seed: int, loading: bool, positions: tf.Tensor) -> tf.Tensor:
+    """The rows at some positions. With `loading`, a table starts to load the next windows."""
+    order = f"tfio-order/1 {layout.digest} {seed} {layout.text}"
+    ids = library.ops.io_shuffled_ids(
+        order, rows.spec if loading and isinstance(rows, TableRows) else "", positions
+    )
+    ids.set_shape(positions.shape)
+    return ids

@@ -40,7 +40,7 @@ def spec_of(rows: TableRows) -> str:
 
 def choices(rows: Any) -> dict[str, str]:
     """A digest of each argument that chooses a source's rows or values. Checkpoints store them."""
-    if getattr(rows, "source", None) is None:
+    if rows.source is None:
         return {}
     arguments = {"spec": spec_of(rows)}
     while "spec" in arguments:
@@ -78,12 +78,12 @@ def run_starts(rows: TableRows) -> np.ndarray:
 
 def inputs(rows: Any) -> Sequence[Input]:
     """The files, as they were when the source opened them if it says, and else as they are now."""
-    if getattr(rows, "source", None):
+    if rows.source:
         return rows.source.inputs
 
     def describe(location: str) -> Input:
         url = locations.reveal(location)
-        if getattr(rows, "downloaded", False) and storage.is_remote(url):
+        if rows.downloaded and storage.is_remote(url):
             # The copy is what is read, even with the server away. Its name tells its content.
             path = storage.cached_path(url)
             digest = os.path.basename(path).partition("-")[0]
@@ -95,7 +95,7 @@ def inputs(rows: Any) -> Sequence[Input]:
 
 
 def origins(rows: Any, ids: Sequence[int]) -> list[Origin]:
-    source = getattr(rows, "source", None)
+    source = rows.source
     if source is None:
         places = rows.places or (lambda row: (0, row))
         names = rows.files or [rows.name]

@@ -38,23 +38,30 @@ class TableRows:
     files: Sequence[str] = ()
     downloaded: bool = False
 
-    places = None
+    places, is_cheap = None, True
 
     @property
     def has_empty_axis(self) -> bool:
         return any(0 in (field.shape or ()) for field in self.fields)
 
     def gather(
-        self, ids: tf.Tensor, *, streaming: bool = True, read_ahead: bool = True
+        self, ids: tf.Tensor, *, streaming: bool = True, read_ahead: bool = True, keep: bool = False
     ) -> list[Any]:
-        """One batch for each field. Pass `streaming=False` for a lookup outside a dataset."""
+        """One batch for each field.
+
+        Args:
+            ids: The rows.
+            streaming: False for a lookup outside a dataset.
+            read_ahead: Whether to start loading the blocks that follow.
+            keep: Whether a block stays in memory once all its rows have been delivered.
+        """
         dtypes, columns = [spec.dtype for spec in component_specs(self.fields)], []
         for field in self.fields:
             sizes = [-1 if size is None else size for size in field.shape or ()]
             columns += [field.ragged_rank, -1 if field.shape is None else len(sizes), *sizes]
         op = library.ops.io_gather if streaming else library.reader("io_gather")
         ahead = streaming and read_ahead
-        components = op(self.spec, ids, dtypes=dtypes, columns=columns, read_ahead=ahead)
+        components = op(self.spec, ids, dtypes=dtypes, columns=columns, read_ahead=ahead, keep=keep)
         # The kernel has checked the data against the fields' shapes.
         return from_components(self.fields, components, ids.shape[0])
 
@@ -68,6 +75,9 @@ class TensorRows:
     #: If the rows stand for pieces of files: those, and for a row its file's index and place there.
     files: Sequence[str] = ()
     places: Callable[[int], tuple[int, int]] | None = None
+    #: False if the rows only say where a clip or frame is, which is then decoded.
+    is_cheap = True
+    source, parts, downloaded = None, 1, False
 
     def __init__(self, name: str, columns: Sequence[Any]) -> None:
         self.name = name

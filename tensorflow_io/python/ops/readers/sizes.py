@@ -58,9 +58,9 @@ def measured(rows: Any, ids: range | None = None) -> Any:
 def _parts(rows: Any, ids: range | None) -> list[range]:
     """The ids of each part that holds any of `ids`."""
     counts = [1 << ROW_BITS] * rows.parts if rows.count is None else rows.source.part_rows
-    parts = itertools.starmap(range, itertools.pairwise([0, *itertools.accumulate(counts)]))
+    parts = [range(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(counts)])]
     if ids is not None:
-        parts = (range(max(x.start, ids.start), min(x.stop, ids.stop)) for x in parts)
+        parts = [range(max(x.start, ids.start), min(x.stop, ids.stop)) for x in parts]
     return [part for part in parts if part]
 
 

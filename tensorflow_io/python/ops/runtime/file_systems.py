@@ -10,10 +10,10 @@ import threading
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.lib.io import file_io
 
 from tensorflow_io.python import storage
 from tensorflow_io.python.ops.runtime import library, workers
+from tensorflow_io.python.ops.runtime.internals import file_io
 from tensorflow_io.python.sources import file_system
 
 # Asked for often enough to deserve our error, which lists what works, in place of TensorFlow's.

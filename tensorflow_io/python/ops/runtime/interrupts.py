@@ -7,8 +7,7 @@ import functools
 import inspect
 import signal
 
-from tensorflow.python import pywrap_tfe
-from tensorflow.python.eager import core
+from tensorflow_io.python.ops.runtime import internals
 
 
 def watch(native: ctypes.CDLL) -> None:
@@ -20,7 +19,7 @@ def watch(native: ctypes.CDLL) -> None:
         native.tfio_watch_interrupts()
 
 
-class _Failure(core._NotOkStatusException):
+class _Failure(internals.OpFailure):
     """What a failed op raises inside TensorFlow, but with no Python code in its constructor.
 
     A read that Ctrl-C cancels fails while KeyboardInterrupt is pending. The first Python code to
@@ -36,6 +35,6 @@ class _Failure(core._NotOkStatusException):
 
 def keep_keyboard_interrupt_intact() -> None:
     # Should TensorFlow change its class, Ctrl-C still ends the read, as a RuntimeError.
-    parameters = inspect.signature(core._NotOkStatusException).parameters
+    parameters = inspect.signature(internals.OpFailure).parameters
     if list(parameters) == ["message", "code", "payloads"]:
-        pywrap_tfe.TFE_Py_RegisterExceptionClass(_Failure)
+        internals.register_op_failure(_Failure)

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.autograph.core import config as autograph
 
-from tensorflow_io.python.ops.runtime import workers
+from tensorflow_io.python.ops.runtime import internals, workers
 from tensorflow_io.python.ops.runtime.settings import memory_budget
 from tensorflow_io.python.sources.avro import files as avro_files
 
@@ -36,16 +35,21 @@ def _find() -> str:
     )
 
 
-def separated(outputs: Any) -> Any:
-    """The outputs of one op, each passed through a node of its own if there are several.
+def on_its_own(tensor: tf.Tensor) -> tf.Tensor:
+    """The same tensor, as the only output of a node.
 
     Some of Grappler's rewrites name a node where they mean one of its outputs, and so take the
     first: `maximum(b, 0.1 * b)` becomes the leaky ReLU of `a`. Grappler deletes an Identity, but it
-    leaves an EnsureShape in place. tests/pipeline/test_vectorize.py has the rewrites that are known.
+    leaves an EnsureShape in place. test_vectorize_random.py has the rewrites that are known.
     """
+    return tf.ensure_shape(tensor, tensor.shape)
+
+
+def separated(outputs: Any) -> Any:
+    """The outputs of one op, each `on_its_own` if there are several."""
     if not isinstance(outputs, list | tuple) or len(outputs) < 2 or tf.executing_eagerly():
         return outputs
-    return tf.nest.map_structure(lambda each: tf.ensure_shape(each, each.shape), outputs)
+    return tf.nest.map_structure(on_its_own, outputs)
 
 
 def _separating(op: Callable[..., Any]) -> Callable[..., Any]:
@@ -79,7 +83,7 @@ workers.start(native)
 avro_files.split_natively = native.tfio_avro_split
 # AutoGraph would rewrite our Python whenever a user's traced function calls it, which takes a
 # tenth of a second for each function and gains nothing.
-autograph.CONVERSION_RULES = (autograph.DoNotConvert("tensorflow_io"), *autograph.CONVERSION_RULES)
+internals.hide_from_autograph("tensorflow_io")
 
 
 def reader(name: str) -> Any:

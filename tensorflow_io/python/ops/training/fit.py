@@ -12,13 +12,15 @@ import keras
 import tensorflow as tf
 from packaging.version import Version
 
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
-from tensorflow_io.python.ops.training import stepping
-from tensorflow_io.python.ops.training.checkpoints import Checkpoint, Folder
+from tensorflow_io.python.ops.pipeline import stock
+from tensorflow_io.python.ops.runs.checkpoints import Checkpoint, Folder
+from tensorflow_io.python.ops.runs.pins import Pins
+from tensorflow_io.python.ops.training import keras_internals, stepping
+from tensorflow_io.python.ops.training.feed import Feed
 from tensorflow_io.python.ops.training.loop import Loop, Progress, Run
 from tensorflow_io.python.ops.training.passes import Passes
-from tensorflow_io.python.ops.training.pins import Pins
 from tensorflow_io.python.ops.training.records import Records
+from tensorflow_io.python.plan import cursor
 
 _DRAWS_DIFFER = (
     "The dataset uses tf.random, or other state that no checkpoint holds. Training goes on at the "
@@ -61,13 +63,15 @@ def fit(
         _check_count("steps_per_epoch", limit)
     if not isinstance(dataset, tf.data.Dataset):
         raise TypeError(f"tfio.fit takes a tf.data.Dataset, not {type(dataset).__name__}.")
-    if isinstance(dataset, StreamDataset) and limit is None and epochs - progress.epoch > 1:
+    last = stock.opaque(dataset)
+    is_stream = last.is_live and cursor.is_marked(last)
+    if is_stream and limit is None and epochs - progress.epoch > 1:
         raise ValueError("A stream is read once. To divide it into epochs, give steps_per_epoch.")
 
     with contextlib.closing(Folder(checkpoint_dir)) as folder:
         saved = folder.latest()
-        data = Records(dataset) if isinstance(dataset, StreamDataset) else Passes(dataset, saved)
-        pins = Pins(data.plans)
+        data: Feed = Records(last) if is_stream else Passes(last, saved)
+        pins = Pins(data.sources)
         if saved:
             progress = Progress(**saved.facts["progress"])
         done = epochs <= max(progress.epoch, progress.stopped_short_of) and saved is not None
@@ -86,7 +90,7 @@ def fit(
         if not saved or saved.facts["inputs"] != pins.facts:
             pins.write(folder)
 
-        if model._distribute_strategy is not None:
+        if keras_internals.has_strategy(model):
             # Under a strategy Keras would build the model on the placeholder.
             stepping.build(model, data.element_spec)
         run = Run(folder, data, pins.facts, progress, save_every_steps, epochs, limit, class_weight)
@@ -114,29 +118,21 @@ def _placeholder(model: Any) -> Any:
     return endless.batch(model.distribute_strategy.num_replicas_in_sync).with_options(options)
 
 
-def _keeps_position(saved: Checkpoint, folder: Folder, data: Any, pins: Pins, allow: bool) -> bool:
-    changes = pins.changes(folder, saved.facts["inputs"])
-    before = saved.facts["data"]["pipeline"]
-    # A checkpoint of b63f3bc has no choices.
-    pairs = zip(saved.facts["data"].get("choices", ()), data.choices, strict=False)
-    chosen = sorted({name for a, b in pairs for name in {*a, *b} if a.get(name) != b.get(name)})
-    if changes:
-        what = f"The data has changed since {saved.name} was saved: {changes}."
-    elif before != data.pipeline:
-        what = (
-            f"{saved.name} was saved from another dataset, or with another TFIO_OPTIMIZE or "
-            f"TFIO_MEMORY_BUDGET_BYTES.\n  saved: {before}\n  now:   {data.pipeline}\n"
-        )
-    elif chosen:
-        what = f"{saved.name} was saved from a dataset with another {'=, '.join(chosen)}=."
-    else:
+def _keeps_position(saved: Checkpoint, folder: Folder, data: Feed, pins: Pins, allow: bool) -> bool:
+    changes, difference = pins.changes(folder, saved.facts["inputs"]), data.difference(saved)
+    if not changes and not difference:
         return True
+    what = (
+        f"The data has changed since {saved.name} was saved: {changes}."
+        if changes
+        else f"{saved.name} was saved from another dataset.{difference}\n"
+    )
     if not allow:
         raise ValueError(
             f"{what} Put it back, use another checkpoint_dir, or pass allow_changed_data=True."
         )
     same_rows = data.counted or saved.facts["inputs"]["sizes"] == pins.facts["sizes"]
-    keeps = before == data.pipeline and same_rows and not chosen
+    keeps = same_rows and not difference
     outcome = "at the saved position" if keeps else "from the start of the data"
     warnings.warn(f"{what} Training goes on {outcome}.", stacklevel=3)
     return keeps
@@ -162,7 +158,7 @@ def _check_model(model: Any, callbacks: list[Any]) -> None:
         )
     if not model.compiled:
         raise ValueError("Compile the model before tfio.fit.")
-    if model.distribute_strategy.extended._in_multi_worker_mode():
+    if keras_internals.has_several_workers(model):
         raise ValueError(
             "tfio.fit runs in one process. For several, see the loop in docs/workers.md."
         )

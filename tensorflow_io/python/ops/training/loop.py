@@ -13,8 +13,9 @@ from typing import Any
 
 import keras
 
-from tensorflow_io.python.ops.training import state, stepping
-from tensorflow_io.python.ops.training.checkpoints import Checkpoint, Folder
+from tensorflow_io.python.ops.runs.checkpoints import Checkpoint, Folder
+from tensorflow_io.python.ops.training import keras_internals, state, stepping
+from tensorflow_io.python.ops.training.feed import Feed
 
 # How many steps a save waits for a better place. See Note [Epoch counts] in passes.py.
 _PATIENCE = 64
@@ -22,7 +23,7 @@ _PATIENCE = 64
 
 @dataclasses.dataclass
 class Progress:
-    """It is stored, by these names."""
+    """How far a run has come. Checkpoints store these fields by name."""
 
     epoch: int = 0
     #: Batches trained on, in this epoch and in all.
@@ -40,8 +41,7 @@ class Progress:
 @dataclasses.dataclass(frozen=True)
 class Run:
     folder: Folder
-    #: A `Passes` or a `Records`.
-    data: Any
+    data: Feed
     inputs: Mapping[str, str]
     progress: Progress
     save_every_steps: int
@@ -190,8 +190,7 @@ class Loop(keras.callbacks.CallbackList):
         checkpoint = Checkpoint({"inputs": run.inputs})
         if not run.data.save(checkpoint, can_wait):
             return False
-        if self._async_train:
-            self._flush_futures()
+        keras_internals.finish_batch_callbacks(self)
         checkpoint.facts["progress"] = state.plain(vars(self._progress))
         state.save(self.model, self.callbacks, checkpoint)
         run.folder.save(checkpoint, run.data.commit)

@@ -5,54 +5,59 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import warnings
-from collections.abc import Sequence
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import vectorize
-from tensorflow_io.python.ops.pipeline.plan import Plan
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline.stream_iterator import StreamIterator
 from tensorflow_io.python.ops.readers.streams.stream import spec_text
-from tensorflow_io.python.ops.training import pipelines
-from tensorflow_io.python.ops.training.checkpoints import Checkpoint
+from tensorflow_io.python.ops.runs.checkpoints import Checkpoint
+from tensorflow_io.python.ops.training.feed import refusal
+from tensorflow_io.python.plan import cursor, sources
+from tensorflow_io.python.plan.graph import Resume, Step, rewrite, steps_of, walk
+from tensorflow_io.python.plan.steps import Take
 
 
 class Records:
-    is_stream, counted, length = True, False, None
-    plans: Sequence[Plan] = ()
-    choices: Sequence[dict[str, str]] = ()
+    is_stream, counted, length, offset = True, False, None, 0
 
-    def __init__(self, dataset: StreamDataset) -> None:
-        plan, stream = dataset._plan, dataset._plan.stream
-        if stream.server_keeps_position:
-            raise pipelines.refusal(
-                f"{stream.name} cannot go back to a saved position, so a record could be trained "
-                "on twice. Train on it with model.fit, or use Kafka or Kinesis."
-            )
-        if any(step.method == "take" for step in plan.steps):
-            raise pipelines.refusal("take counts afresh in each run. Use max_records= instead.")
-        self._commits = stream.options.commit != "never"
-        if self._commits:
-            # Of two fields with one name, the later counts.
-            stream = dataclasses.replace(
-                stream,
-                spec=spec_text([("commit", "checkpoint")], stream.spec),
-                options=dataclasses.replace(stream.options, commit="checkpoint"),
-            )
-        self._dataset = StreamDataset(dataclasses.replace(plan, stream=stream))
-        steps = (*plan.steps, *(plan.pushdown.before if plan.pushdown else ()))
-        self.outside_state = any(vectorize.is_stateful(x.function) for x in steps if x.function)
-        self.element_spec = dataset.element_spec
-        # A position counts records, so it holds through any change of the steps.
-        self.pipeline = f"{stream.name}, shard {plan.shard[1]} of {plan.shard[0]}"
+    def __init__(self, last: Step) -> None:
+        for step in walk(last):
+            if isinstance(step, sources.Records) and step.stream.server_keeps_position:
+                raise refusal(
+                    f"{step.label} cannot go back to a saved position, so a record could be "
+                    "trained on twice. Train on it with model.fit, or use Kafka or Kinesis."
+                )
+            if isinstance(step, Take) and step.is_live:
+                raise refusal("take counts afresh in each run. Use max_records= instead.")
+            if step.resume[0] in (Resume.REPLAY, Resume.IMPOSSIBLE):
+                raise refusal(f"After {step.label}, a record could be trained on twice.")
+        self._streams = steps_of(last, sources.Records)
+        self._commits = any(step.stream.options.commit != "never" for step in self._streams)
+        self._last = rewrite(last, _committing_at_checkpoints)
+        self.sources, self.element_spec = steps_of(last, sources.Rows), last.spec
+        self.outside_state = any(not x.is_pure for step in walk(last) for x in step.functions)
+
+    def difference(self, saved: Checkpoint) -> str | None:
+        """A position counts records, so by itself it holds through any change of the steps."""
+        facts, now = saved.facts["data"], " and ".join(step.signature for step in self._streams)
+        state = facts.get("state", {})
+        before = facts.get("pipeline") or " and ".join(
+            x["stream"] for x in state.get("streams", ())
+        )
+        if before != now:
+            return f"\n  saved: {before or state['steps']}\n  now:   {now}"
+        return cursor.difference(state, cursor.identity(self._last)) if state.get("mark") else None
 
     def start(self) -> None:
-        self._iterator = iter(self._dataset)
+        self._iterator = StreamIterator(self._last)
 
     def resume(self, saved: Checkpoint) -> None:
         self.start()
-        stored = saved.facts["data"]["iterator"]
-        self._iterator._restore_from_tensors({k: tf.constant(v) for k, v in stored.items()})
+        facts = saved.facts["data"]
+        if "state" in facts:
+            self._iterator.resume(facts["state"], same_maps=False)
+        else:
+            self._iterator.resume_at(**facts["iterator"])
         # The last run may have been killed between its save and its commit. A group refuses one
         # from a member that has yet to join, which commits its position on joining.
         if self._commits:
@@ -63,9 +68,11 @@ class Records:
         """None at the end of the stream."""
         return next(self._iterator, None)
 
+    def next_pass(self) -> None:
+        raise ValueError("A stream is read once.")
+
     def save(self, into: Checkpoint, can_wait: bool) -> bool:
-        stored = {k: v.numpy().decode() for k, v in self._iterator._serialize_to_tensors().items()}
-        into.facts["data"] = {"pipeline": self.pipeline, "iterator": stored}
+        into.facts["data"] = {"state": self._iterator.get_state()}
         return True
 
     def commit(self) -> None:
@@ -75,3 +82,15 @@ class Records:
         except tf.errors.AbortedError as error:
             # As during a rebalance. The checkpoint is what a run goes on from.
             warnings.warn(f"Saved, but not committed: {error.message}", stacklevel=1)
+
+
+def _committing_at_checkpoints(step: Step) -> Step:
+    if not isinstance(step, sources.Records) or step.stream.options.commit == "never":
+        return step
+    stream = dataclasses.replace(
+        step.stream,
+        # Of two fields with one name, the later counts.
+        spec=spec_text([("commit", "checkpoint")], step.stream.spec),
+        options=dataclasses.replace(step.stream.options, commit="checkpoint"),
+    )
+    return dataclasses.replace(step, stream=stream)

@@ -10,10 +10,10 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
-from keras.src.backend.common import global_state
-from tensorflow.python.ops import stateful_random_ops
 
-from tensorflow_io.python.ops.training.checkpoints import Checkpoint
+from tensorflow_io.python.ops.runs.checkpoints import Checkpoint
+from tensorflow_io.python.ops.runtime import internals
+from tensorflow_io.python.ops.training import keras_internals
 
 _WATCHERS = (
     keras.callbacks.EarlyStopping,
@@ -23,7 +23,7 @@ _WATCHERS = (
 )
 _WATCHED = (
     *("best", "best_epoch", "cooldown_counter", "stopped_epoch", "wait"),
-    *("_batches_seen_since_last_saving", "_last_batch_seen", "_ema_weights_in_model"),
+    *keras_internals.CALLBACK_STATE,
 )
 # These exist only once something has drawn from them.
 _GENERATORS = ("keras_random", "tf_random")
@@ -76,7 +76,7 @@ def restore(model: Any, callbacks: Sequence[Any], saved: Checkpoint) -> None:
         elif isinstance(callback, keras.callbacks.SwapEMAWeights):
             # b63f3bc left this out, but it saved an epoch's end only after the swap.
             swapped = callback.swap_on_epoch and not saved.facts["progress"]["begun"]
-            callback._ema_weights_in_model = swapped
+            keras_internals.set_swapped(callback, swapped)
 
 
 def plain(value: Any) -> Any:
@@ -100,7 +100,7 @@ def _restore_callback(callback: Any, key: str, saved: Checkpoint) -> None:
         return
     # Some releases of Keras forget `best` when they first work out which way is better.
     if state.get("best") is not None and getattr(callback, "monitor_op", True) is None:
-        callback._set_monitor_op()
+        keras_internals.settle_direction(callback)
     vars(callback).update(state)
     if f"callbacks/{key}" in saved.facts["arrays"]:
         callback.best_weights = list(_arrays(saved, f"callbacks/{key}"))
@@ -109,16 +109,13 @@ def _restore_callback(callback: Any, key: str, saved: Checkpoint) -> None:
 def _variables(model: Any) -> dict[str, Sequence[Any]]:
     groups = {"model": model.variables, "metrics": model.metrics_variables}
     # A model with a train_step of its own may have several optimizers.
-    for number, layer in enumerate(model._flatten_layers()):
+    for number, layer in enumerate(keras_internals.layers_of(model)):
         for name, value in vars(layer).items():
             for index, each in enumerate(value if isinstance(value, list | tuple) else [value]):
                 if isinstance(each, keras.optimizers.Optimizer):
                     own = each is getattr(model, "optimizer", None)
                     groups["optimizer" if own else f"{name}-{number}-{index}"] = each.variables
-    generators = (
-        global_state.get_global_attribute("global_seed_generator"),
-        stateful_random_ops.global_generator,
-    )
+    generators = keras_internals.seed_generator(), internals.global_generator()
     found = zip(_GENERATORS, generators, strict=True)
     return groups | {name: [each.state] for name, each in found if each is not None}
 

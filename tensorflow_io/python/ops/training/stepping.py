@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import tensorflow as tf
-from keras.src.trainers.data_adapters.tf_dataset_adapter import make_class_weight_map_fn
+
+from tensorflow_io.python.ops.training import keras_internals
 
 
 def make_step(
@@ -14,7 +15,7 @@ def make_step(
 ) -> Callable[[Any], Any]:
     """Wraps `model.train_function`. With `built`, every variable exists once it returns."""
     train, strategy = model.train_function, model.distribute_strategy
-    weigh = make_class_weight_map_fn(class_weight) if class_weight else None
+    weigh = keras_internals.make_class_weight_map_fn(class_weight) if class_weight else None
     spreads = strategy.num_replicas_in_sync > 1
 
     @tf.autograph.experimental.do_not_convert
@@ -36,7 +37,7 @@ def make_step(
 def build(model: Any, element_spec: Any) -> None:
     """Creates the variables from the shapes alone."""
     with model.distribute_strategy.scope():
-        model._symbolic_build(data_batch=element_spec)
+        keras_internals.build_from_spec(model, element_spec)
 
 
 def _spread(strategy: Any, batch: Any) -> Any:

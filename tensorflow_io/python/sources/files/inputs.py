@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import bisect
+import collections
 import contextlib
 import dataclasses
 import io
 import os
 import posixpath
 import shutil
+import stat
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from tensorflow_io.python import storage
@@ -208,6 +210,22 @@ class _Closing:
 
     def __del__(self) -> None:
         self._close()
+
+
+def check_zip(file: InputFile, archive: zipfile.ZipFile, used: Collection[str | None]) -> None:
+    """Refuses what zipfile would misread in silence. `used` names the members to be read."""
+    members = archive.infolist()
+    if file.head.startswith(b"PK\3\4") and all(info.header_offset for info in members):
+        raise ValueError(
+            "its directory leaves out its first file, so it is probably several archives in one. "
+            "Read them one by one, or mend it with `zip -FF`."
+        )
+    counts = collections.Counter(info.filename for info in members)
+    for info in (info for info in members if info.filename in used):
+        if counts[info.filename] > 1:
+            raise ValueError(f"it holds {info.filename!r} twice. Unpack it and make it again.")
+        if stat.S_ISLNK(info.external_attr >> 16):
+            raise ValueError(f"{info.filename!r} is a link. Make the archive without `zip -y`.")
 
 
 def open_zip(file: Any) -> zipfile.ZipFile:

@@ -13,9 +13,8 @@ from typing import Any, TypeVar
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.files import detection, listing
 from tensorflow_io.python.sources.files.format import TableFile
-from tensorflow_io.python.sources.files.inputs import InputFile, open_zip
+from tensorflow_io.python.sources.files.inputs import InputFile, check_zip, open_zip
 from tensorflow_io.python.sources.files.text import OtherEncoding
-from tensorflow_io.python.sources.formats.archives import check_zip
 from tensorflow_io.python.storage.workers import map_ahead
 
 T = TypeVar("T")

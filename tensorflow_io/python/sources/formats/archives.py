@@ -9,11 +9,9 @@ import collections
 import copy
 import itertools
 import os
-import stat
 import tarfile
 import warnings
-import zipfile
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from tensorflow_io.python.sources import index
@@ -21,7 +19,7 @@ from tensorflow_io.python.sources.columns.cells import batch_of, text_cells
 from tensorflow_io.python.sources.columns.leaves import Leaf
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
 from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile, in_runs
-from tensorflow_io.python.sources.files.inputs import InputFile, Stream, open_zip
+from tensorflow_io.python.sources.files.inputs import InputFile, Stream, check_zip, open_zip
 from tensorflow_io.python.sources.files.sampled import SampledFile
 
 KEY = "__key__"
@@ -182,22 +180,6 @@ class _StrictInfo(tarfile.TarInfo):
             if archive.ignore_zeros and isinstance(error, tarfile.EmptyHeaderError):  # type: ignore[attr-defined]
                 raise
             raise tarfile.ReadError(str(error)) from error
-
-
-def check_zip(file: InputFile, archive: zipfile.ZipFile, used: Collection[str | None]) -> None:
-    """Refuses what zipfile would misread in silence. `used` names the members to be read."""
-    members = archive.infolist()
-    if file.head.startswith(b"PK\3\4") and all(info.header_offset for info in members):
-        raise ValueError(
-            "its directory leaves out its first file, so it is probably several archives in one. "
-            "Read them one by one, or mend it with `zip -FF`."
-        )
-    counts = collections.Counter(info.filename for info in members)
-    for info in (info for info in members if info.filename in used):
-        if counts[info.filename] > 1:
-            raise ValueError(f"it holds {info.filename!r} twice. Unpack it and make it again.")
-        if stat.S_ISLNK(info.external_attr >> 16):
-            raise ValueError(f"{info.filename!r} is a link. Make the archive without `zip -y`.")
 
 
 class ZipFile(_Samples):

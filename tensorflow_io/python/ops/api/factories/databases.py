@@ -6,8 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self, StreamDataset
 from tensorflow_io.python.ops.readers.databases import documents, prometheus
 from tensorflow_io.python.ops.readers.databases.opening import (
     address,

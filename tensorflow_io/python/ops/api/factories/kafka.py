@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams import kafka
 from tensorflow_io.python.sources.streams.kafka import Configuration
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 from typing import Any
 
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams.arguments import text_argument, whole_argument
 from tensorflow_io.python.ops.readers.streams.stream import Columns, Options, python_stream
 from tensorflow_io.python.sources.streams import kinesis, pubsub  # noqa: F401 (registers them)

@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.api.tensors.column import RowIndexError
-from tensorflow_io.python.ops.pipeline.stream_dataset import StreamDataset
+from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams import kafka
 from tensorflow_io.python.sources.streams.kafka import Configuration, settings_of
 

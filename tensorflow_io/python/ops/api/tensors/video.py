@@ -102,7 +102,7 @@ class VideoIOTensor(LazyTensor):
                 lambda number: self._gather(number[None])[0]
             )
         rows = TensorRows(self._name, [tf.range(self._count, dtype=tf.int64)])
-        rows.row_bytes = math.prod(self._batch_spec.shape[1:])
+        rows.row_bytes, rows.is_cheap = math.prod(self._batch_spec.shape[1:]), False
         return dataset_of(rows, lambda parts: self._gather(parts[0]))
 
     def __iter__(self) -> Any:

@@ -58,6 +58,7 @@ class Clips:
             assemble = lambda parts: (self.read(*parts[:-1]), parts[-1])  # noqa: E731
         rows = TensorRows(self.name, columns)
         rows.row_bytes = max(self.clip_bytes, _LEAST_ROW_BYTES)
+        rows.is_cheap = False
         rows.files, rows.places = self.files, self.places
         dataset = kind(rows, assemble)
         dataset.class_names = self.class_names

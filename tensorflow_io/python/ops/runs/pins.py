@@ -10,9 +10,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tensorflow_io.python import storage
-from tensorflow_io.python.ops.pipeline.plan import Plan
 from tensorflow_io.python.ops.readers import provenance
-from tensorflow_io.python.ops.training.checkpoints import Folder, make_durable
+from tensorflow_io.python.ops.runs.checkpoints import Folder, make_durable
 from tensorflow_io.python.sources.base import Input
 
 _SHOWN = 3
@@ -23,8 +22,8 @@ _MAX_LIST_BYTES = 2 << 30
 class Pins:
     """The list has a file of its own, written once, since it may be longer than the model."""
 
-    def __init__(self, plans: Iterable[Plan]) -> None:
-        self._inputs = [each for plan in plans for each in _inputs(plan.source_rows)]
+    def __init__(self, sources: Iterable[Any]) -> None:
+        self._inputs = [each for source in sources for each in _inputs(source.reader.rows)]
         self._text = json.dumps(self._inputs).encode()
         #: What a checkpoint holds of them. `sizes` leaves the versions out.
         self.facts = {
@@ -58,7 +57,7 @@ class Pins:
 
 
 def _inputs(rows: Any) -> list[Input]:
-    found, source = list(provenance.inputs(rows)), getattr(rows, "source", None)
+    found, source = list(provenance.inputs(rows)), rows.source
     return found or ([Input(source.name, 0, source.version)] if source and source.version else [])
 
 

@@ -18,7 +18,9 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.storage.stores.local import PARTIAL_SUFFIX
 from tensorflow_io.python.storage.workers import Workers
 
-_FORMAT = "tfio-fit/1"
+_FORMAT = "tfio-fit/2"
+# The first has no cursor, but the state of the pipeline that b63f3bc made.
+_READABLE = ("tfio-fit/1", _FORMAT)
 _MANIFEST = "manifest.json"
 _NAME = re.compile(r"checkpoint-(\d{8,})\.zip")
 # The older one is there in case the newer is damaged.
@@ -135,7 +137,7 @@ def _read(url: str, blobs: bool) -> Checkpoint:
             if entry.compress_type or entry.flag_bits & 1 or entry.compress_size > size:
                 raise zipfile.BadZipFile(f"{entry.filename} is not stored as it was written")
         facts = json.loads(archive.read(_MANIFEST))
-        if facts["format"] != _FORMAT:
+        if facts["format"] not in _READABLE:
             raise ValueError(
                 f"{name} has the format {facts['format']}, and this release reads {_FORMAT}. "
                 "Upgrade tensorflow-io."

@@ -1,4 +1,4 @@
-"""The state of a tf.data iterator, as bytes."""
+"""tf.data's own state of an iterator, for a pipeline with a step that has no marks."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.core.framework import tensor_pb2
+
+from tensorflow_io.python.ops.runtime.internals import resource_of, tensor_pb2
 
 # Values of TensorFlow's ExternalStatePolicy.
 _IGNORE, _FAIL = 1, 2
@@ -39,9 +40,8 @@ def parse(data: bytes) -> State:
     )
 
 
-def restore(iterator: Any, data: bytes) -> None:
-    variants = tf.io.parse_tensor(data, tf.variant)
-    tf.raw_ops.DeserializeIterator(resource_handle=iterator._iterator_resource, serialized=variants)
+def restore(iterator: Any, variants: tf.Tensor) -> None:
+    tf.raw_ops.DeserializeIterator(resource_handle=resource_of(iterator), serialized=variants)
 
 
 def has_outside_state(iterator: Any) -> bool:
@@ -56,7 +56,7 @@ def has_outside_state(iterator: Any) -> bool:
 
 def _serialize(iterator: Any, policy: int) -> tf.Tensor:
     return tf.raw_ops.SerializeIterator(
-        resource_handle=iterator._iterator_resource, external_state_policy=policy
+        resource_handle=resource_of(iterator), external_state_policy=policy
     )
 
 

@@ -1,0 +1,342 @@
+"""Turns the call of a method into a step of the graph.
+
+The stock method is first called on an empty stand-in. So it checks the arguments, draws any seed
+and works out the spec exactly as it would for a stock dataset, and nothing is lowered yet.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import inspect
+import random
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tensorflow_io.python.ops.pipeline import batching, polling, stages, stock
+from tensorflow_io.python.ops.pipeline.functions import Function
+from tensorflow_io.python.ops.pipeline.reader import Reader
+from tensorflow_io.python.ops.pipeline.stages import known_int, stand_in
+from tensorflow_io.python.ops.readers import provenance, sizes
+from tensorflow_io.python.ops.readers.order import Layout
+from tensorflow_io.python.ops.readers.rows import Assemble, TableRows, open_rows
+from tensorflow_io.python.ops.readers.streams.stream import Stream
+from tensorflow_io.python.ops.runtime import internals, settings
+from tensorflow_io.python.ops.runtime.internals import Dataset, nest
+from tensorflow_io.python.plan import grouping, shuffling, steps
+from tensorflow_io.python.plan.graph import Step, steps_of
+from tensorflow_io.python.plan.sources import GlobalShuffle, Records, Rows
+from tensorflow_io.python.sources import views
+
+_NOT_EAGER = (
+    "{} needs the source's layout, so build the dataset outside tf.function and interleave."
+)
+
+
+class _Unplanned(Exception):
+    """An argument is a tensor, or of a kind that only the stock step handles."""
+
+
+@dataclasses.dataclass(frozen=True)
+class _Call:
+    last: Step
+    method: str
+    #: By name, with the defaults.
+    given: Mapping[str, Any]
+
+    def number(self, name: str) -> int:
+        if (number := known_int(self.given[name])) is None:
+            raise _Unplanned
+        return number
+
+    def numbers(self, name: str) -> list[int]:
+        given = self.given[name]
+        if tf.is_tensor(given) or any(known_int(each) is None for each in given):
+            raise _Unplanned
+        return [int(each) for each in given]
+
+    def stock(self, rows: Dataset, /, **changed: Any) -> Dataset:
+        return getattr(Dataset, self.method)(rows, **{**self.given, **changed})
+
+    def tried(self, spec: Any = None, **changed: Any) -> Dataset:
+        return self.stock(stand_in(self.last.spec if spec is None else spec), **changed)
+
+    def step(self, kind: type[Any], *fields: Any, spec: Any = None, **changed: Any) -> Any:
+        spec = self.tried(**changed).element_spec if spec is None else spec
+        again = functools.partial(self.stock, **changed)
+        return kind((self.last,), spec, *fields, stock=again, traced=not tf.executing_eagerly())
+
+
+def first_step(source: Any, assemble: Assemble) -> Step:
+    if isinstance(source, Step):
+        return source
+    if isinstance(source, Dataset | tf.compat.v1.data.Dataset):
+        return stock.opaque(source)
+    made: Any = {"traced": not tf.executing_eagerly(), "is_rewritten": settings.optimizing()}
+    if isinstance(source, Stream):
+        return Records((), polling.element_spec(source), source, **made)
+    reader = Reader.of(source, assemble)
+    return Rows((), internals.unbatched(reader.batch_spec), reader, **made)
+
+
+def planned(last: Step, method: str, args: Sequence[Any], kwargs: Any) -> Step | None:
+    """The step for a call of a stock method; None if TensorFlow has to take it as it is."""
+    if method not in _PLANNED:
+        return None
+    bound = _signature(method).bind(None, *args, **kwargs)
+    bound.apply_defaults()
+    given = {name: value for name, value in bound.arguments.items() if name != "self"}
+    try:
+        return _PLANNED[method](_Call(last, method, given))
+    except _Unplanned:
+        return None
+
+
+@functools.cache
+def _signature(method: str) -> inspect.Signature:
+    return inspect.signature(getattr(Dataset, method))
+
+
+def _map(call: _Call) -> Step:
+    function = Function(call.given["map_func"], call.last.spec)
+    options = {name: value for name, value in call.given.items() if name != "map_func"}
+    spec = (
+        None
+        if any(value not in (None, False) for value in options.values())
+        else function.output_spec
+    )
+    step = call.step(steps.Map, function, options, spec=spec, map_func=function.replayed)
+    return dataclasses.replace(step, spec=function.output_spec)
+
+
+def _filter(call: _Call) -> Step:
+    predicate = Function(call.given["predicate"], call.last.spec, "Dataset.filter()")
+    result, scalar = predicate.output_spec, tf.TensorSpec([], tf.bool)
+    # If it gives anything else, the stock method says so.
+    is_test = isinstance(result, tf.TensorSpec) and result.is_compatible_with(scalar)
+    spec = call.last.spec if is_test else None
+    return call.step(steps.Filter, predicate, spec=spec, predicate=predicate.replayed)
+
+
+def _shuffle(call: _Call) -> Step:
+    size = call.number("buffer_size")
+    reshuffle, *drawn = internals.attributes_of(
+        call.tried(), "reshuffle_each_iteration", "seed", "seed2"
+    )
+    seeds = tuple(each if (number := known_int(each)) is None else number for each in drawn)
+    return call.step(steps.Shuffle, size, reshuffle, seeds, spec=call.last.spec)
+
+
+def _repeat(call: _Call) -> Step:
+    count = -1 if call.given["count"] is None else call.number("count")
+    return shuffling.repeated(call.step(steps.Repeat, None if count < 0 else count))
+
+
+def _shard(call: _Call) -> Step:
+    if shuffling.divides_partitions(call.last):
+        count, index = known_int(call.given["num_shards"]), known_int(call.given["index"])
+        if count is None or index is None or not 0 <= index < count:
+            raise ValueError(f"shard needs two ints, 0 <= index < num_shards: {count}, {index}.")
+    step = call.step(steps.Shard, call.number("num_shards"), call.number("index"))
+    if not 0 <= step.index < step.count:
+        raise _Unplanned
+    if step.count > 1 and any(each.unseeded for each in steps_of(step, GlobalShuffle)):
+        warnings.warn(
+            "global_shuffle has no seed, so each process draws another order and their shards "
+            "overlap. Give all of them the same seed=.",
+            stacklevel=5,
+        )
+    for source in steps_of(step, Rows) if step.count > 1 else ():
+        reader: Any = source.reader
+        if reader.unresumable and not reader.rows.source.version:
+            warnings.warn(
+                f"Each process may get the rows of {reader.name} in another order, so their "
+                f"shards may overlap. {reader.unresumable}",
+                stacklevel=5,
+            )
+    return shuffling.sharded(step)
+
+
+def _cache(call: _Call) -> Step:
+    if tf.is_tensor(call.given["filename"]) or call.given["filename"]:
+        raise _Unplanned
+    return call.step(steps.Cache)
+
+
+def _batch(kind: type[grouping.Batch], call: _Call, *more: Any, spec: Any = None) -> Any:
+    if (size := call.number("batch_size")) < 1:
+        raise _Unplanned
+    if kind.takes_any_shape and any(
+        x.shape.rank is None for x in stages.tensors_in(call.last.spec)
+    ):
+        raise _Unplanned
+    return call.step(kind, size, bool(call.number("drop_remainder")), *more, spec=spec)
+
+
+def _padding(rows: Any, shapes: Any, values: Any) -> batching.Padding:
+    padded = stand_in(rows).padded_batch(1, shapes, values)
+    shapes, values = internals.attributes_of(padded, "padded_shapes", "padding_values")
+    sizes = [tf.get_static_value(each) for each in nest.flatten(shapes)]
+    if any(each is None for each in sizes):
+        raise _Unplanned
+    return batching.Padding([each.tolist() for each in sizes], nest.flatten(values))
+
+
+def _padded_batch(call: _Call) -> Step:
+    rows = batching.dense_spec(call.last.spec)
+    spec = call.tried(rows).element_spec
+    padding = _padding(rows, call.given["padded_shapes"], call.given["padding_values"])
+    return _batch(grouping.PaddedBatch, call, padding, spec=spec)
+
+
+def _bucket(call: _Call) -> Step:
+    given, spec = call.given, call.last.spec
+    boundaries, sizes = call.numbers("bucket_boundaries"), call.numbers("bucket_batch_sizes")
+    if boundaries != sorted(boundaries) or min(sizes, default=0) < 1:
+        raise _Unplanned
+    if any(each.shape.rank is None for each in stages.tensors_in(spec)):
+        raise _Unplanned
+    length = Function(given["element_length_func"], spec, "Dataset.group_by_window()")
+    if length.output_spec != tf.TensorSpec([], getattr(length.output_spec, "dtype", tf.int32)):
+        raise _Unplanned
+    measure = length.beside_its_argument()
+    rows = spec if given["no_padding"] else batching.dense_spec(spec)
+    nought = stages.ours(lambda *_: tf.zeros([], length.output_spec.dtype))
+    batches = call.tried(rows, element_length_func=nought).element_spec
+    shapes, values = given["padded_shapes"] or None, given["padding_values"]
+    padding = None if given["no_padding"] else _padding(rows, shapes, values)
+    flags = bool(call.number("drop_remainder")), padding, bool(given["pad_to_bucket_boundary"])
+    own = {"spec": batches, "element_length_func": length.replayed}
+    return call.step(grouping.Bucket, measure, boundaries, sizes, *flags, **own)
+
+
+def _unbatch(call: _Call) -> Any:
+    spec = call.tried().element_spec
+    sizes = [each.shape[0] for each in stages.tensors_in(call.last.spec) if each.shape.rank]
+    return call.step(grouping.Unbatch, next(filter(None, sizes), None), spec=spec)
+
+
+def _rebatch(call: _Call) -> Step:
+    if call.number("batch_size") < 1:
+        raise _Unplanned
+    spec = call.tried().element_spec
+    rows = dataclasses.replace(_unbatch(_Call(call.last, "unbatch", {})), stock=lambda x: x)
+    return _batch(grouping.Rebatch, dataclasses.replace(call, last=rows), spec=spec)
+
+
+def _concatenate(call: _Call) -> Step:
+    other = call.given["dataset"]
+    if not isinstance(other, stock.OfGraph):
+        raise _Unplanned
+    spec = call.tried(dataset=stand_in(other._last.spec)).element_spec
+    # A long chain of them becomes one step.
+    earlier = call.last.inputs if isinstance(call.last, steps.Concatenate) else (call.last,)
+    return steps.Concatenate(
+        (*earlier, other._last),
+        spec,
+        stock=lambda *datasets: functools.reduce(Dataset.concatenate, datasets),
+        traced=not tf.executing_eagerly(),
+    )
+
+
+_PLANNED: dict[str, Callable[[_Call], Step]] = {
+    "batch": functools.partial(_batch, grouping.Batch),
+    "bucket_by_sequence_length": _bucket,
+    "cache": _cache,
+    "concatenate": _concatenate,
+    "enumerate": lambda call: call.step(steps.Enumerate, call.number("start")),
+    "filter": _filter,
+    "map": _map,
+    "padded_batch": _padded_batch,
+    "prefetch": lambda call: call.step(steps.Prefetch, call.number("buffer_size")),
+    "ragged_batch": functools.partial(_batch, grouping.RaggedBatch),
+    "rebatch": _rebatch,
+    "repeat": _repeat,
+    "shard": _shard,
+    "shuffle": _shuffle,
+    "skip": lambda call: call.step(steps.Skip, call.number("count")),
+    "take": lambda call: call.step(steps.Take, call.number("count")),
+    "unbatch": _unbatch,
+    "with_options": lambda call: call.step(steps.WithOptions, call.given["options"]),
+}
+
+
+def zipped(structure: Any) -> Step:
+    """`structure` nests steps, as the argument of `zip` does datasets."""
+
+    def again(*datasets: Dataset) -> Dataset:
+        return internals.stock_zip(nest.pack_sequence_as(structure, datasets), None)
+
+    inputs = tuple(nest.flatten(structure))
+    spec = nest.map_structure(lambda step: step.spec, structure)
+    return steps.Zip(inputs, spec, stock=again, traced=not tf.executing_eagerly())
+
+
+def global_shuffle(last: Step, seed: Any, lanes: int | None) -> Step:
+    def shuffle(source: Any, slices: list[slice]) -> GlobalShuffle:
+        rows = source.reader.rows
+        if isinstance(rows, TableRows) and rows.source and views.gains_from_index(rows.source):
+            rows = open_rows(views.INDEXED, {"spec": provenance.spec_of(rows)})
+        if not isinstance(rows.count, int):
+            raise ValueError(_NOT_EAGER.format("global_shuffle"))
+        ids = range(rows.count)
+        for each in slices:
+            ids = ids[each]
+        estimated, order = (
+            Layout.of(rows, ids, lanes),
+            Layout.of(sizes.measured(rows, ids), ids, lanes),
+        )
+        return GlobalShuffle(
+            (_on_rows(source, rows),),
+            source.spec,
+            order,
+            *_seed_for(seed),
+            choice=source.reader.choices.get("filter", ""),
+            estimated=estimated if estimated.digest != order.digest else None,
+            traced=not tf.executing_eagerly(),
+        )
+
+    return shuffling.shuffle_globally(last, shuffle)
+
+
+def shard_parts(last: Step, num_shards: Any, index: Any) -> Step:
+    source, later = shuffling.source_and_steps(last, "shard_parts", steps.OneToOne | steps.Filter)
+    reader: Any = source.reader
+    shards, own, rows = known_int(num_shards), known_int(index), reader.rows
+    if shards is None or own is None or not 0 <= own < shards:
+        raise ValueError(
+            f"shard_parts needs two ints, 0 <= index < num_shards: {num_shards}, {index}."
+        )
+    share: Any = dataclasses.replace(source, is_share=shards > 1)
+    if isinstance(rows.count, int):
+        first, end = (rows.count * each // shards for each in (own, own + 1))
+        share = planned(planned(share, "take", [end], {}), "skip", [first], {})  # type: ignore[arg-type]
+    elif isinstance(rows, TableRows) and rows.source:
+        if own >= rows.parts:
+            warnings.warn(
+                f"{rows.name} has only {rows.parts} parts, so shard {own} is empty.", stacklevel=3
+            )
+        arguments = {"spec": provenance.spec_of(rows), "shards": shards, "index": own}
+        share = _on_rows(share, open_rows(views.SHARE, arguments), share=f"{own} of {shards}")
+    else:
+        raise ValueError(_NOT_EAGER.format("shard_parts"))
+    return shuffling.extended(share, later)
+
+
+def _on_rows(source: Any, rows: Any, **more: Any) -> Rows:
+    return dataclasses.replace(source, reader=dataclasses.replace(source.reader, rows=rows, **more))
+
+
+def _seed_for(seed: Any) -> tuple[int, bool]:
+    """The seed, and whether the system chose it."""
+    if seed is not None:
+        if (number := known_int(seed)) is None:
+            raise TypeError(f"seed is an integer or None, not {seed!r}.")
+        return number % shuffling.SEEDS, False
+    program, own = tf.compat.v1.random.get_seed(None)
+    if program is None:
+        return random.SystemRandom().randrange(shuffling.SEEDS), True
+    return (program << 31 | own) % shuffling.SEEDS, False

@@ -1,0 +1,1 @@
+"""The folder of a `tfio.fit` run, which `locate` reads too."""
