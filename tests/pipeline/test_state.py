@@ -69,6 +69,17 @@ def test_a_state_follows_an_iterator_that_a_function_reads():
     assert step().numpy().tolist() == [5, 7]
 
 
+def test_iterators_of_one_dataset_keep_their_own_states():
+    batches = numbers([40], 7, 1).batch(2)
+    list(batches)
+    first, second = iter(batches), iter(batches)
+    fresh = first.get_state()
+    next(first)
+    assert second.get_state() == fresh != first.get_state()
+    first.set_state(fresh)
+    assert next(first)[0].numpy().tolist() == [0, 1]
+
+
 def test_a_state_holds_the_seed_that_was_drawn_and_goes_to_another_process():
     code = """
         import json, sys

@@ -76,6 +76,7 @@ PIPELINES = {
     "filter, shuffle": lambda rows: (
         numbers(rows).filter(lambda n: n % 3 > 0).shuffle(9, 1).batch(8)
     ),
+    "shuffled batches": lambda rows: numbers(rows).batch(4).shuffle(5, 1).skip(2),
     "cache": lambda rows: numbers(rows).cache().shuffle(9, 1).batch(8),
     "enumerate": lambda rows: numbers(rows).enumerate(5).batch(8),
     "padded": lambda rows: rows.padded_batch(8),

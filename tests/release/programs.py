@@ -4,8 +4,11 @@ As a program, `programs FOLDER SERVERS TOPIC` stores the first half of each in t
 records what the second half gave.
 """
 
+import functools
+import os
 import pathlib
 import pickle
+import random
 import sys
 
 import keras
@@ -24,14 +27,14 @@ STEPS_BEFORE_SAVING, STEPS_AFTER = 3, 12
 
 
 def write_inputs(folder):
-    random = np.random.default_rng(0)
+    chance = np.random.default_rng(0)
     ids = np.arange(200)
-    small = pa.table({"id": ids, "x": random.random(200, "f4"), "fold": ids % 3})
+    small = pa.table({"id": ids, "x": chance.random(200, "f4"), "fold": ids % 3})
     pq.write_table(small, folder / "small.parquet", row_group_size=50)
     wide = pa.table({"id": np.arange(80_000), **{f"x{i}": np.ones(80_000) for i in range(40)}})
     pq.write_table(wide, folder / "wide.parquet", row_group_size=2000)
-    words = pa.array([random.bytes(200).hex() for _ in range(20)])
-    texts = pa.table({"id": np.arange(50_000), "text": words.take(random.integers(0, 20, 50_000))})
+    words = pa.array([chance.bytes(200).hex() for _ in range(20)])
+    texts = pa.table({"id": np.arange(50_000), "text": words.take(chance.integers(0, 20, 50_000))})
     pq.write_table(texts, folder / "texts.parquet", row_group_size=2500)
     (folder / "lines.csv").write_text("id,name\n" + "".join(f"{i},n{i}\n" for i in ids))
     (folder / "lines.jsonl").write_text("".join(f'{{"id": {i}, "x": [{i}]}}\n' for i in ids))
@@ -59,6 +62,7 @@ PIPELINES = {
     "stock steps": lambda read: (
         read("small.parquet").global_shuffle(1).batch(5).unbatch().shuffle(9, 1).padded_batch(8)
     ),
+    "mapped first": lambda read: read("small.parquet").map(doubled).global_shuffle(1).batch(8),
     "cached": lambda read: read("small.parquet").cache().enumerate().map(lambda _, x: x).batch(8),
     "joined": lambda read: (
         read("small.parquet").take(9).concatenate(read("small.parquet")).batch(8)
@@ -85,6 +89,50 @@ PIPELINES = {
     "json": lambda read: read("lines.jsonl").global_shuffle(1).batch(8),
     "tfrecord": lambda read: read("examples.tfrecord").global_shuffle(1).batch(8),
 }
+
+
+def _random_pipeline(seed):
+    """Any steps in any order. Each keeps a column "id", of rows or of batches."""
+    choose = random.Random(seed)
+    file, options = choose.choice(
+        [("small.parquet", {})] * 3
+        + [("lines.csv", {}), ("small.parquet", {"filter": "fold > 0"}), ("wide.parquet", {})]
+    )
+    on_rows = [
+        lambda d: d.map(lambda row: {"id": row["id"] + 1}),
+        lambda d: d.map(lambda row: {"id": tf.gather([row["id"]], 0)}, num_parallel_calls=2),
+        lambda d: d.map(lambda row: row),
+        lambda d: d.filter(lambda row: row["id"] % 5 > 0),
+    ]
+    on_any = [
+        lambda d: d.shuffle(20, 1),
+        lambda d: d.repeat(2),
+        lambda d: d.repeat(),
+        lambda d: d.skip(2),
+        lambda d: d.take(150),
+        lambda d: d.shard(2, 1),
+        lambda d: d.prefetch(3),
+    ]
+    grouping = [
+        *[lambda d: d.batch(4)] * 3,
+        lambda d: d.batch(3, drop_remainder=True),
+        lambda d: d.padded_batch(4),
+        lambda d: d.ragged_batch(4),
+        lambda d: d.batch(5).rebatch(4),
+        lambda d: d.batch(5).unbatch(),
+        lambda d: d.bucket_by_sequence_length(lambda x: tf.cast(x["id"] % 3, "int32"), [1], [2, 3]),
+        lambda d: tf.data.Dataset.zip((d, d.skip(1))).map(lambda _, row: row),
+        lambda d: d,
+    ]
+    steps = choose.choices([*on_rows[:2], *on_any[3:]], k=choose.randint(0, 1))
+    steps += [lambda d: d.global_shuffle(1)] * (choose.random() < 0.4)
+    steps += choose.choices(on_rows + on_any, k=choose.randint(0, 3))
+    steps += [choose.choice(grouping), *choose.choices(on_any, k=choose.randint(0, 1))]
+    return lambda read: functools.reduce(lambda d, step: step(d), steps, read(file, **options))
+
+
+for _seed in range(int(os.environ.get("TFIO_TEST_CHAINS", 20))):
+    PIPELINES[f"random {_seed}"] = _random_pipeline(_seed)
 POSITIONED = ("permutation", "repeated permutation", "lanes", "texts")
 #: For each run of tfio.fit, the steps per epoch.
 RUNS = {"planned": 10, "texts": 5}

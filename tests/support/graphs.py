@@ -217,12 +217,12 @@ def _rows_step(choose, pipeline, depth):
                 for n, x in zip(*_columns(group, True), strict=True)
             ],
         )
-    if kind == "shuffle":
-        seed = choose.randrange(100)
-        return pipeline.then(
-            f"shuffle(5, {seed})", lambda d: d.shuffle(5, seed), list, is_listed=False
-        )
-    return _picking(choose, pipeline)
+    return _shuffled(choose, pipeline) if kind == "shuffle" else _picking(choose, pipeline)
+
+
+def _shuffled(choose, pipeline):
+    seed = choose.randrange(100)
+    return pipeline.then(f"shuffle(5, {seed})", lambda d: d.shuffle(5, seed), list, is_listed=False)
 
 
 def _row_pipeline(choose, steps, depth):
@@ -273,8 +273,8 @@ def random_pipeline(choose):
                 lambda d: d.map(plain(lambda n, x: (n - n[0], x))),
                 lambda batches: [([n - ns[0] for n in ns], x) for ns, x in batches],
             )
-        if choose.random() < 0.4:
-            pipeline = _picking(choose, pipeline)
+        for _ in range(choose.choice([0, 0, 1, 1, 2])):
+            pipeline = (_shuffled if choose.random() < 0.2 else _picking)(choose, pipeline)
     return pipeline
 
 

@@ -42,7 +42,7 @@ def test_other_arguments_of_the_source_are_refused(tmp_path, change, shuffled):
         return tfio.fit(model, batches, checkpoint_dir=tmp_path / "run", epochs=epochs, **options)
 
     fit(1, FIRST)
-    with pytest.raises(ValueError, match=f"{next(iter(change))}=.*allow_changed_data"):
+    with pytest.raises(ValueError, match=f"(?s){next(iter(change))}=.*allow_changed_data"):
         fit(2, FIRST | change)
     assert fit(2, FIRST).epoch == [0, 1]
     with pytest.warns(UserWarning, match="Training goes on"):

@@ -78,7 +78,7 @@ def test_another_model_or_a_later_format_is_an_error(tmp_path):
         training.in_lives(tmp_path, [], lambda: training.rows().batch(25), make)
     with zipfile.ZipFile(tmp_path / "checkpoint-00000009.zip", "w") as archive:
         archive.writestr("manifest.json", '{"format": "tfio-fit/3"}')
-    with pytest.raises(ValueError, match=r"tfio-fit/2.*Upgrade"):
+    with pytest.raises(ValueError, match=r"tfio-fit/3.*Upgrade"):
         training.in_lives(tmp_path, [], lambda: training.rows().batch(25))
 
 

@@ -171,7 +171,7 @@ def unstable():
     [
         (unstable, {}, "could not resume this dataset. Its server keeps no order"),
         (lambda: counted().global_shuffle().unique(), {}, "give that a seed"),
-        (lambda: counted().shuffle(9, reshuffle_each_iteration=False), {}, "needs a seed"),
+        (lambda: counted().shuffle(9, reshuffle_each_iteration=False).unique(), {}, "needs a seed"),
         (lambda: counted().take(0), {}, "no batches"),
         (counted, {"save_every_steps": 0}, "one or more"),
         (counted, {"callbacks": [keras.callbacks.BackupAndRestore("b")]}, "Remove that callback"),

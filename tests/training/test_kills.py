@@ -154,7 +154,8 @@ def test_streams_that_cannot_be_resumed_are_refused(cluster, tmp_path):
     stream = tfio.IODataset.from_kafka(topic, 0, servers=cluster.servers)
     pulsar = tfio.experimental.streaming.PulsarIODataset("pulsar://127.0.0.1:1", "t", "s", 100)
     for dataset, epochs, message in [
-        (stream.shuffle(5), 1, "Remove its other steps"),
+        (stream.repeat(), 1, "hides which records were trained on"),
+        (stream.batch(2).unbatch(), 1, "trained on twice"),
         (stream.take(5), 1, "max_records"),
         (stream, 2, "give steps_per_epoch"),
         (pulsar, 1, "cannot go back to a saved position"),

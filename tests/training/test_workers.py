@@ -42,8 +42,8 @@ def free_port():
 
 
 def test_the_service_delivers_each_row_once_and_outlives_a_worker(start, tmp_path):
-    for file in range(6):
-        numbers = np.arange(file * 1000, file * 1000 + 1000)
+    for file in range(60):
+        numbers = np.arange(file * 100, file * 100 + 100)
         pq.write_table(pa.table({"n": numbers}), tmp_path / f"{file}.parquet")
     command, port = "from tensorflow_io.python import cli; cli.main()", free_port()
     dispatcher = start(command, "dispatcher", "--port", port)
@@ -65,7 +65,7 @@ def test_the_service_delivers_each_row_once_and_outlives_a_worker(start, tmp_pat
         seen.update(batch.numpy().tolist())
         if step == 30:
             workers[0].kill()
-        if step == 250:
+        if step == 150:
             # The others have carried on, but the service ends an epoch only with all its workers.
             workers[0] = start(*worker, "--port", ports[0])
     # The service's guarantee is at most once: what the dead worker held is lost.

@@ -37,6 +37,10 @@ class Function(Protocol):
     def is_pure(self) -> bool:
         """Whether it draws no random number, and has no state but constant tables."""
 
+    @property
+    def is_identity(self) -> bool:
+        """Whether it gives the tensors that it takes."""
+
 
 class Flow(Protocol):
     """The elements that come out of a step, before any is read. Each method gives another flow.

@@ -142,7 +142,7 @@ class Skip(Slice):
 
     @property
     def kept(self) -> slice:
-        return slice(self.count, None) if self.count >= 0 else slice(0)
+        return slice(self.count, None) if self.count >= 0 else slice(0, 0)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -155,7 +155,7 @@ class Take(Slice):
 
     @property
     def kept(self) -> slice:
-        return slice(self.count if self.count >= 0 else None)
+        return slice(0, self.count if self.count >= 0 else None)
 
     @property
     def resume(self) -> tuple[Resume, str]:

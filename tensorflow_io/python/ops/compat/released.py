@@ -8,14 +8,21 @@ planned a chain of eight kinds of step from one source, and left all after it to
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import iterator, polling, stages, states, stock, vectorize
-from tensorflow_io.python.ops.pipeline.flow import Mode, Start
-from tensorflow_io.python.ops.pipeline.forms import Flow
+from tensorflow_io.python.ops.pipeline import (
+    iterator,
+    polling,
+    stages,
+    states,
+    stock,
+    vectorize,
+)
+from tensorflow_io.python.ops.pipeline.flow import Groups, Mode, Start, staged
+from tensorflow_io.python.ops.pipeline.forms import Chunks, Flow
 from tensorflow_io.python.ops.pipeline.lowering import Lowering
 from tensorflow_io.python.ops.pipeline.ranges import Indexed
 from tensorflow_io.python.ops.readers import provenance
@@ -50,21 +57,35 @@ class Chain(stock.Lowered):
     element_bytes: int | None
     repeats: bool
 
+    def map(self, *args: Any, **kwargs: Any) -> Dataset:
+        """A stock method such as `unbatch` calls this, and so made the chain longer."""
+        mapped = super().map(*args, **kwargs)
+        longer = Chain(mapped, dataclasses.replace(self._last, spec=mapped.element_spec))
+        longer.fingerprint = self.fingerprint + " | map"
+        return longer
+
+
+class _Scanned(Chunks):
+    def held_groups(self, size: int, drop_remainder: bool) -> Groups:
+        """The stock `rebatch`, which it used, begins with a map that does nothing."""
+        build = staged(self.groups.build, stages.Mapping(lambda ids: ids))
+        return self.with_flat(build).held_groups(size, drop_remainder)
+
 
 class _Fingerprint(internals.Trackable):
-    def __init__(self, text: str, advice: str | None) -> None:
-        self._text, self._advice = text, advice
+    def __init__(self, texts: Sequence[str], advice: str | None) -> None:
+        self._texts, self._advice = texts, advice
 
     def _serialize_to_tensors(self) -> dict[str, tf.Tensor]:
-        return {"plan": tf.constant(self._text)}
+        return {"plan": tf.constant(self._texts[0])}
 
     def _restore_from_tensors(self, restored_tensors: Mapping[str, tf.Tensor]) -> None:
         advice = self._advice or (
             "This iterator checkpoint was saved from a different dataset. Restore it with the same "
             "data, steps, TFIO_OPTIMIZE and TFIO_MEMORY_BUDGET_BYTES, or start a new iterator."
         )
-        if (text := restored_tensors["plan"].numpy().decode()) != self._text:
-            raise ValueError(f"{advice}\n  saved: {text}\n  now:   {self._text}")
+        if (text := restored_tensors["plan"].numpy().decode()) not in self._texts:
+            raise ValueError(f"{advice}\n  saved: {text}\n  now:   {self._texts[0]}")
 
 
 def estimated(last: Step) -> Step:
@@ -72,29 +93,40 @@ def estimated(last: Step) -> Step:
     return rewrite(last, lambda x: x.as_estimated() if isinstance(x, GlobalShuffle) else x)
 
 
+def lowerings(last: Step) -> list[Dataset]:
+    """Those that it may have had. Maps ran once per row if a plan was made again, as by fit."""
+    return [_lower(last, vectorizes) for vectorizes in (True, False)]
+
+
 def check_fingerprint(restored: Any, last: Step) -> None:
     """Only an iterator straight from a chain had one."""
-    if isinstance(chain := _lower(last), Chain):
-        source: Any = _source(chain._last)
-        fingerprint = _Fingerprint(chain.fingerprint, source.reader.unresumable)
-        internals.adopt_child(restored, "tfio_plan", fingerprint)
+    if texts := [each.fingerprint for each in lowerings(last) if isinstance(each, Chain)]:
+        source: Any = _source(last)
+        # A checkpoint counts an object as restored only while that object lives.
+        restored.fingerprint = _Fingerprint(texts, source.reader.unresumable)
+        internals.adopt_child(restored, "tfio_plan", restored.fingerprint)
 
 
-def describe(last: Step) -> str:
-    """The pipeline, as a checkpoint of `tfio.fit` names it."""
+def descriptions(last: Step) -> list[str]:
+    """What a checkpoint of `tfio.fit` may call the pipeline."""
+
+    def describe(dataset: Dataset) -> str:
+        return " > ".join(reversed([*map(one, stock.stages_of(dataset, into_ours=False))]))
 
     def one(each: Any) -> str:
         if isinstance(each, Chain):
             return each.fingerprint
-        return describe(each._last) if isinstance(each, stock.OfGraph) else stock.describe(each)
+        return (
+            descriptions(each._last)[0] if isinstance(each, stock.OfGraph) else stock.describe(each)
+        )
 
-    return " > ".join(reversed([*map(one, stock.stages_of(_lower(last), into_ours=False))]))
+    return [describe(each) for each in lowerings(last)]
 
 
 def for_iteration(last: Step, saved_often: bool) -> Dataset:
     """From here on, every iterator of the dataset has this lowering."""
     if states.RELEASE not in last.lowered:
-        last.lowered[states.RELEASE] = _lower(last)
+        last.lowered[states.RELEASE] = _lower(last, True)
     dataset = last.lowered[states.RELEASE]
     if not isinstance(dataset, Chain) or dataset.element_bytes is None:
         return dataset
@@ -113,7 +145,7 @@ def _source(last: Step) -> Step:
     return first.input if isinstance(first, GlobalShuffle) else first
 
 
-def _lower(last: Step) -> Dataset:
+def _lower(last: Step, vectorizes: bool) -> Dataset:
     first, later = shuffling.chain(last)
     if isinstance(first, Records) and shuffling.divides_partitions(last):
         return stock.Lowered(_stream(first, later), last)
@@ -122,22 +154,25 @@ def _lower(last: Step) -> Dataset:
     if (isinstance(first, Rows | GlobalShuffle) or is_regrouped) and all(
         type(step) in _PLANNED for step in later
     ):
-        return _chain(
-            last, first.as_estimated() if isinstance(first, GlobalShuffle) else first, later
-        )
+        first = first.as_estimated() if isinstance(first, GlobalShuffle) else first
+        return _chain(last, first, later, vectorizes)
     if isinstance(last, Opaque) and (last.stock is None or len(last.made_from) != 1):
         return last.dataset
-    inputs = [*map(_lower, last.made_from if isinstance(last, Opaque) else last.inputs)]
-    return _stock(last, *inputs)
+    inputs = last.made_from if isinstance(last, Opaque) else last.inputs
+    return _stock(last, *(_lower(each, vectorizes) for each in inputs))
 
 
-def _stock(step: Any, *inputs: Dataset) -> Dataset:
+def _stock(step: Any, *inputs: Dataset, original: bool = True) -> Dataset:
+    """tf.data deletes a map that does nothing, unless that calls a function as a replay did."""
     if isinstance(step, Shuffle):
         return stages.shuffle(inputs[0], step.size, step.reshuffle, step.seeds)
+    if original and any(each.is_identity for each in step.functions if isinstance(step, Map)):
+        same = inputs[0].map(stages.whole(lambda row: row, inputs[0].element_spec), **step.options)
+        return stages.as_spec(same, step.spec)
     return step.stock(*inputs)
 
 
-def _chain(last: Step, first: Any, later: list[Any]) -> Chain:
+def _chain(last: Step, first: Any, later: list[Any], vectorizes: bool) -> Chain:
     source: Any = _source(last)
     reader, is_shuffled = source.reader, isinstance(first, GlobalShuffle)
     kind = "scan" if reader.count is None else "ranges"
@@ -148,25 +183,40 @@ def _chain(last: Step, first: Any, later: list[Any]) -> Chain:
         later = _with_skips_first(later)
 
     flow: Any = Lowering(Mode(measuring=False)).flow(dataclasses.replace(first))
+    if isinstance(flow, Chunks):
+        flow = _Scanned(**vars(flow))
     element_bytes = reader.rows.row_bytes if source.is_rewritten else None
     is_open = source.is_rewritten and not isinstance(first, Opaque)
-    dataset = None if is_open else _dataset(flow)
+    # The maps that have come since the last step that picked rows, and so were not replayed.
+    originals: list[Step] = []
+
+    def single_rows() -> Dataset:
+        rows = flow.but(waiting=()).elements()
+        found = stages.as_spec(rows.build(Start()), rows.held)
+        for each, _ in flow.waiting:
+            found = _stock(each, found, original=vectorizes and each in originals)
+        return found
+
+    dataset = None if is_open else single_rows()
     for step in later:
         label = "repeat()" if isinstance(step, Repeat) else step.label
-        planned = _planned(flow, step) if dataset is None else None
+        planned = _planned(flow, step, vectorizes) if dataset is None else None
         if planned is None:
-            dataset = _stock(step, _dataset(flow) if dataset is None else dataset)
+            dataset = _stock(
+                step, single_rows() if dataset is None else dataset, original=vectorizes
+            )
         else:
+            originals = [*originals, step] if isinstance(step, Map | Prefetch) else []
             how = "range" if isinstance(planned, Indexed) else "ids"
             label += " gathered" if isinstance(step, Batch) else f" {how}"
             flow = planned.but(length=step.length).shared(True)
             if isinstance(step, Batch):
-                dataset, element_bytes = _dataset(flow), step.size * reader.rows.row_bytes
+                dataset, element_bytes = single_rows(), step.size * reader.rows.row_bytes
         if isinstance(step, Map):
             element_bytes = None
         signatures.append(label.partition("(")[0] if isinstance(step, Map | Prefetch) else label)
 
-    dataset = _dataset(flow) if dataset is None else dataset
+    dataset = single_rows() if dataset is None else dataset
     if source.is_share or any(isinstance(step, Shard) and step.count != 1 for step in later):
         dataset = dataset.with_options(stages.no_automatic_sharding())
     if reader.rows.source and reader.rows.source.division:
@@ -182,12 +232,7 @@ def _chain(last: Step, first: Any, later: list[Any]) -> Chain:
     return chain
 
 
-def _dataset(flow: Flow) -> Dataset:
-    rows = flow.elements()
-    return stages.as_spec(rows.build(Start()), rows.held)
-
-
-def _planned(flow: Any, step: Any) -> Flow | None:
+def _planned(flow: Any, step: Any, vectorizes: bool) -> Flow | None:
     """The flow after a step, if b63f3bc took the step on row ids."""
     if isinstance(step, Map):
         function: Any = step.function
@@ -202,7 +247,10 @@ def _planned(flow: Any, step: Any) -> Flow | None:
     if isinstance(step, Shuffle):
         shuffled = flow.shuffle(step)
         return shuffled if shuffled.reader else None
-    if all(map(_was_vectorized, flow.functions)) and flow.batched()[1] is not None:
+    if (
+        all(vectorizes and _was_vectorized(x) for x in flow.functions)
+        and flow.batched()[1] is not None
+    ):
         return flow.batch(step, step.size, step.drop_remainder)
     return None
 

@@ -71,4 +71,5 @@ def runs(rows: TableRows, positions: range, shuffle: Any) -> Build:
 
 def _permuted(index: tf.Tensor, length: Any, seed: int, key: tf.Tensor) -> tf.Tensor:
     seeds = tf.stack([int64(seed % (1 << 31)), int64(seed >> 32), key])
-    return tf.random.experimental.index_shuffle(index, seeds, int64(length) - 1)
+    last = tf.broadcast_to(int64(length) - 1, tf.shape(index))
+    return tf.raw_ops.RandomIndexShuffle(index=index, seed=seeds, max_index=last)

@@ -96,14 +96,15 @@ class Flow(Held):
         if self.mode.blind:
             return self if function.is_identity else self._apart()
         if not function.is_pure:
-            flow = self.elements().each(Waiting(step, function))
-            return flow.noting(step, "runs on each element: it is random or has state")
+            rows = self.elements().each(Waiting(step, function))
+            return rows.noting(step, "runs on each element: it is random or has state")
         flow = self if function.is_identity else self._apart()
         flow = flow.but(waiting=(*self.waiting, Waiting(step, function)))
         return flow.noting(step, "runs on each element, as no batch follows it")
 
     def prefetch(self, step: Any, size: int) -> Flow:
-        flow = self._apart() if size else self
+        # Whether tf.data deletes a prefetch of nothing depends on its release.
+        flow = self._apart() if size else self._apart(lambda dataset: dataset.prefetch(0))
         return flow.but(waiting=(*self.waiting, Waiting(step))).noting(step, "as written")
 
     def filter(self, step: Any, predicate: Function) -> Flow:
@@ -229,7 +230,8 @@ class Flow(Held):
         rows = flow.into(Chunks, groups=groups, size=step.size or 1, batch_spec=spec, held=held)
         return rows.noting(step, "takes each batch for a chunk of rows")
 
-    def _apart(self) -> Flow:
+    def _apart(self, stage: Callable[[Dataset], Dataset] = stages.apart) -> Flow:
+        """Leaves a stage where a step that waits was written, if there is a dataset yet."""
         return self
 
     def _as_ids(self) -> Flow:
@@ -270,8 +272,12 @@ class Elements(Flow):
 
     _PICKS = "runs on each element"
 
+    def but(self, **changes: Any) -> Elements:
+        """The shortcut belongs to one dataset, so it goes when that is replaced."""
+        return super().but(**({"skipping": None} if "build" in changes else {}) | changes)
+
     def then(self, *more: Callable[[Dataset], Dataset]) -> Elements:
-        return self.but(build=staged(self.build, *more), skipping=None)
+        return self.but(build=staged(self.build, *more))
 
     def each(self, waiting: Waiting) -> Elements:
         """Applies a map or a prefetch to each element, as stock tf.data would."""
@@ -300,7 +306,7 @@ class Elements(Flow):
         return Groups.of_flat(staged(build, lambda x: x.batch(size, drop_remainder)), spec)
 
     def shared(self, eager: bool) -> Flow:
-        return self.but(build=built_once(self.build, eager))
+        return self.but(build=built_once(self.build, eager), skipping=self.skipping)
 
     def slice(self, step: Any, kept: Any) -> Flow:
         if self.skipping and kept.stop is None and kept.step is None:
@@ -318,16 +324,16 @@ class Elements(Flow):
             dataset = marks.counted(self.build(start.of("input")), taken)
             return dataset.skip(rest.start - taken).shard(rest.step, 0).take(len(rest))
 
-        return self.but(build=build, skipping=None)._picking(step, kept)
+        return self.but(build=build)._picking(step, kept)
 
     def repeat(self, step: Any, count: int | None) -> Flow:
         if not self.mode.numbered:
             return self.then(lambda dataset: dataset.repeat(count))._picking(step)
         build = marks.repeated(self.build, count, self.length, many=False)
-        return self.but(build=build, skipping=None)._picking(step)
+        return self.but(build=build)._picking(step)
 
     def frozen(self) -> Flow:
-        return self.but(build=marks.cached(self.build), skipping=None)
+        return self.but(build=marks.cached(self.build))
 
     def enumerate(self, step: Any, first: int) -> Flow:
         if self.waiting or self.reader:
@@ -340,10 +346,10 @@ class Elements(Flow):
             pairs = rows.enumerate(first + taken)
             return stages.as_spec(pairs, ((pairs.element_spec[0], *flat), own))
 
-        return self.but(build=build, held=step.spec, skipping=None).noting(step, self._PICKS)
+        return self.but(build=build, held=step.spec).noting(step, self._PICKS)
 
-    def _apart(self) -> Flow:
-        return self.but(build=staged(self.build, stages.apart))
+    def _apart(self, stage: Callable[[Dataset], Dataset] = stages.apart) -> Flow:
+        return self.but(build=staged(self.build, stage), skipping=self.skipping)
 
     def _count(self) -> Any:
         # Inside a graph, only the dataset itself knows.
@@ -433,18 +439,26 @@ class Chunks(Flow):
         return self.but(groups=self.groups._replace(build=built_once(self.groups.build, eager)))
 
     def slice(self, step: Any, kept: Any) -> Flow:
-        # To see that a `take` is over, chunks would have to read on, perhaps for ever.
-        if kept.stop is not None or (not self.mode.marked and (self.reader or self.length)):
+        stop = FAR if kept.stop is None else kept.stop
+        is_plain = not self.mode.marked and (self.reader or self.length)
+        if is_plain or (self.is_live and stop < FAR):
             return super().slice(step, kept)
 
         def mask(taken: tf.Tensor, element: Any) -> Any:
             flat, inner = self.groups.flatten(element)
-            numbers = taken + tf.range(rows_in(flat))
+            numbers, after = taken + tf.range(rows_in(flat)), taken + rows_in(flat)
             wanted = (numbers >= kept.start) & ((numbers - kept.start) % (kept.step or 1) == 0)
             chunk = flat, self.marks(inner, taken=numbers + 1)
-            return taken + rows_in(flat), gathered(chunk, tf.where(wanted)[:, 0])
+            chunk = gathered(chunk, tf.where(wanted & (numbers < stop))[:, 0])
+            return after, (chunk, after >= stop) if stop < FAR else chunk
 
-        return self.thinned(self._counting(mask))._picking(step, kept)
+        masked = self._counting(mask)
+
+        def taken(start: Start) -> Dataset:
+            chunks = stages.up_to_last(masked(start))
+            return chunks if start.number("taken") < stop else chunks.take(0)
+
+        return self.thinned(taken if stop < FAR else masked)._picking(step, kept)
 
     def enumerate(self, step: Any, first: int) -> Flow:
         if self.functions or self.reader:

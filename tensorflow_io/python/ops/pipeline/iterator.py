@@ -6,6 +6,7 @@ import base64
 import itertools
 import json
 import operator
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -20,7 +21,7 @@ from tensorflow_io.python.ops.runtime import internals, workers
 from tensorflow_io.python.ops.runtime.internals import Dataset
 from tensorflow_io.python.plan import cursor, shuffling
 from tensorflow_io.python.plan.graph import Step, steps_of, walk
-from tensorflow_io.python.plan.sources import Rows
+from tensorflow_io.python.plan.sources import GlobalShuffle, Rows
 from tensorflow_io.python.plan.steps import Repeat, WithOptions
 
 Pack = Callable[[Sequence[tf.Tensor]], Any]
@@ -45,14 +46,22 @@ class PlannedIterator(states.Stateful, internals.OwnedIterator):
     def __init__(self, last: Step, saved_often: bool = False) -> None:
         workers.watch_interrupts()
         self._last = self._graph = last
-        self._saved_often, self._register = saved_often, stages.Register()
-        self._pack = _packer(last.spec, itertools.count())
+        self._saved_often, self._pack = saved_often, _packer(last.spec, itertools.count())
+        # Making a dataset takes longer than a short epoch, so a dropped iterator leaves its own.
+        spare = last.lowered.setdefault("spare", [])
+        self._register, marked = spare.pop() if spare else (stages.Register(), None)
         # Once a dataset has been restored from b63f3bc, that lowering counts its epochs.
         if states.RELEASE in last.lowered or not cursor.is_marked(last):
-            dataset = self._unmarked(states.RELEASE if states.RELEASE in last.lowered else _PLAIN)
-        else:
-            dataset = self._marked(Start(shuffling.next_iteration(last)))
-        super().__init__(dataset)
+            super().__init__(
+                self._unmarked(states.RELEASE if states.RELEASE in last.lowered else _PLAIN)
+            )
+            return
+        marked = self._marked(Start(shuffling.next_iteration(last)), built=marked)
+        super().__init__(marked)
+        self._register.write(stages.int64([]))
+        if not steps_of(last, GlobalShuffle):
+            # A tf.function that has captured the resource may outlive this object.
+            weakref.finalize(internals.resource_of(self), spare.append, (self._register, marked))
 
     def get_state(self) -> dict[str, Any]:
         """The place after the last element that was delivered, as JSON data.
@@ -86,15 +95,18 @@ class PlannedIterator(states.Stateful, internals.OwnedIterator):
         self._restore_stages(states.RELEASE, variants)
 
     def _restore_stages(self, name: str, variants: tf.Tensor) -> None:
-        self._restart(self._unmarked(name))
-        try:
-            saved_stages.restore(self, variants)
-        except tf.errors.OpError as error:
-            raise ValueError(
-                "tf.data cannot restore this state. It was saved from a different dataset, or with "
-                "another TensorFlow release, TFIO_OPTIMIZE or TFIO_MEMORY_BUDGET_BYTES. "
-                f"({error.message})"
-            ) from None
+        for each in states.released().lowerings(self._graph) if name == states.RELEASE else [None]:
+            if each is not None:
+                self._graph.lowered[name] = each
+            self._restart(self._unmarked(name))
+            try:
+                return saved_stages.restore(self, variants)
+            except tf.errors.OpError as error:
+                cause = error.message
+        raise ValueError(
+            "tf.data cannot restore this state. It was saved from a different dataset, or with "
+            f"another TensorFlow release, TFIO_OPTIMIZE or TFIO_MEMORY_BUDGET_BYTES. ({cause})"
+        )
 
     def _unmarked(self, name: str) -> Dataset:
         #: Which lowering tf.data's own state is of, or None if the state is a mark.
@@ -111,10 +123,13 @@ class PlannedIterator(states.Stateful, internals.OwnedIterator):
         options.experimental_warm_start = False
         return dataset.with_options(options)
 
-    def _marked(self, start: Start, careful: bool = False) -> Dataset:
+    def _marked(self, start: Start, careful: bool = False, built: Any = None) -> Dataset:
         last = self._graph
         flow = Lowering(mode_of(last, marked=True, careful=careful)).elements(last)
         self.lowering, self._start, self._runs_ahead = None, start, flow.runs_ahead
+        if built is not None:
+            self._mark_spec = built.mark_spec
+            return built
         dataset = _tuned(lowering.with_options(flow.build(start), last), last, flow, False)
         self._mark_spec = dataset.element_spec[1]
         if (key := ("noting", flow.mode)) not in last.lowered:
@@ -125,7 +140,9 @@ class PlannedIterator(states.Stateful, internals.OwnedIterator):
         options.experimental_optimization.inject_prefetch, options.deterministic = False, True
         # Nor should the first rows be read by an iterator that is about to be restored.
         options.experimental_warm_start = False
-        return noted.with_options(options)
+        built = noted.with_options(options)
+        built.mark_spec = self._mark_spec
+        return built
 
     @staticmethod
     def _noting(register: stages.Register) -> Callable[[Any], Any]:

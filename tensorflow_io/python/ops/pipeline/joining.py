@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -26,7 +26,7 @@ def concatenate(step: Any, flows: Sequence[Flow]) -> Flow:
         return _joined(first, chunks, step).noting(step, "runs on chunks of rows")
     rows = [flow.elements() for flow in settled]
     build = _one_after_another([each.build for each in rows], rows, many=False)
-    first_rows = rows[0].but(build=build, skipping=None)
+    first_rows = rows[0].but(build=build)
     return _joined(first_rows, rows, step).noting(step, "runs on each element")
 
 
@@ -75,7 +75,7 @@ def zipped(step: Any, flows: Sequence[Flow]) -> Flow:
 
     stage = stages.Mapping(pair) if mode.marked or mode.origins else relabel
     build = staged(together([each.build for each in rows]), stage)
-    first_rows = rows[0].but(build=build, skipping=None)
+    first_rows = rows[0].but(build=build)
     return _joined(first_rows, rows, step).noting(step, "runs on each element")
 
 
@@ -99,6 +99,7 @@ def _joined(first: Flow, flows: Sequence[Flow], step: Any) -> Flow:
 def _one_after_another(builds: Sequence[Build], flows: Sequence[Flow], many: bool) -> Build:
     """All elements need marks of one form, so theirs has a place for each form among the inputs."""
     mode = flows[0].mode
+    sessions = {key: number for flow in flows for key, number in flow.sessions.items()}
     tags: dict[int, stages.Mapping] = {}
 
     def build(start: Start) -> Dataset:
@@ -114,9 +115,21 @@ def _one_after_another(builds: Sequence[Build], flows: Sequence[Flow], many: boo
                 datasets[n] = tags.setdefault(n, stages.Mapping(tag))(dataset)
         # A stream's own position says whether it has records left.
         rest = [x for n, x in enumerate(datasets) if n >= side or flows[n].is_live]
-        return functools.reduce(Dataset.concatenate, rest)
+        joined = functools.reduce(Dataset.concatenate, rest)
+        return _carrying_on(joined, sessions, many) if sessions else joined
 
     return build
+
+
+def _carrying_on(joined: Dataset, sessions: Mapping[str, int], many: bool) -> Dataset:
+    """A stream that has ended keeps its last mark, since a batch has only that of its last row."""
+
+    def carry(previous: Any, element: Any) -> Any:
+        own = marks.map_records(lambda _, *both: tf.maximum(*both), sessions, element[1], previous)
+        return marks.last(own) if many else own, (element[0], own)
+
+    spec = joined.element_spec[1]
+    return stages.Scanning(carry)(joined, marks.blank(internals.unbatched(spec) if many else spec))
 
 
 def _tagged(

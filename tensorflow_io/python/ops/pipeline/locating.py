@@ -87,7 +87,7 @@ def _of_run(last: Step, folder: Folder, step: int) -> tuple[Step, int]:
         last = states.with_orders(last, data["state"].get("orders", []))
         differs = bool(cursor.difference(data["state"], cursor.identity(last)))
     else:
-        differs = states.released().describe(last) != data["pipeline"]
+        differs = data["pipeline"] not in states.released().descriptions(last)
     if differs:
         raise ValueError(f"{saved.name} was saved from a dataset with other steps.")
     if step < (first := saved.facts["progress"]["first_step"]):

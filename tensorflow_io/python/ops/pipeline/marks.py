@@ -133,11 +133,15 @@ def repeated(build: Build, count: int | None, length: Length, many: bool) -> Bui
             iteration = start.iteration * rounds_begun(count) + number
             return stages.Mapping(tag)(build(Start(iteration, mark)))
 
-        later = Dataset.range(first + 1, 0 if length == 0 else FAR if count is None else count)
+        # Whole rounds share one function. A second copy of a random map would repeat its draws.
+        end = 0 if length == 0 else FAR if count is None else count
+        whole = Dataset.range(first + bool(start.mark), end)
         if length is None:
-            later = later.take_while(ours(lambda number: number <= latest.read()[0] + 1))
-        dataset = one(int64(first), start.of("input").mark).concatenate(later.flat_map(ours(one)))
-        return dataset.take(0) if count == 0 else dataset
+            whole = whole.take_while(ours(lambda number: number <= latest.read()[0] + 1))
+        dataset = whole.flat_map(ours(one))
+        if start.mark:
+            return one(int64(first), start.mark["input"]).concatenate(dataset)
+        return dataset
 
     return rounds
 

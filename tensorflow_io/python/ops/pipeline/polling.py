@@ -28,12 +28,14 @@ class Session(NamedTuple):
     #: The text of the position to start at.
     start: str
     #: The records after it that were delivered out of turn, and are not to come again.
-    early: Sequence[str] = ()
+    early: Sequence[str]
+    #: How the kernel is to cut batches. Lowering fills this in.
+    cut: dict[str, int]
 
 
 def spec_of(step: Any, session: Session | None, **more: int) -> tf.Tensor:
     fields: dict[str, Any] = {"tracked": int(bool(session)), "shards": step.shards}
-    fields |= {"shard": step.shard, **more}
+    fields |= {"shard": step.shard, **(session.cut if session else more)}
     fields |= {"early": "\n".join(session.early)} if session and session.early else {}
     return spec_text(fields.items(), step.stream.spec)
 
@@ -94,6 +96,8 @@ def start(step: Any, mode: Mode, session: Session | None) -> Flow:
 
     def blocks(**fields: int) -> Groups:
         def build(_: Any) -> Dataset:
+            if session:
+                session.cut.update(fields)
             return polls(spec_of(step, session, **fields), session.start if session else "")
 
         if not thins:

@@ -69,7 +69,8 @@ class Indexed(Flow):
         ids_at = functools.partial(
             order.ids_at, self.source.rows, step.order, step.seed, not self.mode.blind
         )
-        source = dataclasses.replace(self.source, ids_at=ids_at)
+        # The shuffle knows which blocks come next, and the table does not.
+        source = dataclasses.replace(self.source, ids_at=ids_at, reads_ahead=False)
         flow = self.but(
             source=source,
             reader=self.reader and source,
@@ -180,7 +181,7 @@ class Indexed(Flow):
         if not isinstance(rows, TableRows) or not dealing.can_deal(positions, shuffle):
             return self
         groups = Groups.of_flat(dealing.runs(rows, positions, shuffle), IDS)
-        reader = dataclasses.replace(self.reader, ids_at=None) if self.reader else None
+        reader = self.reader and dataclasses.replace(self.reader, ids_at=None, reads_ahead=False)
         known = {"reader": reader, "length": None, "size": _IDS_PER_CHUNK, "batch_spec": IDS}
         return self.into(Chunks, groups=groups, **known)
 

@@ -27,6 +27,8 @@ class Reader:
     batch_spec: Any
     #: Turns what a flow counts in into ids, as a global shuffle does with positions.
     ids_at: Callable[[tf.Tensor], tf.Tensor] | None = None
+    #: Whether the blocks after those that are asked for will be wanted too.
+    reads_ahead: bool = True
     #: Whether blocks stay in memory once all their rows have been delivered.
     keeps_blocks: bool = False
     #: Which share of a source's parts the rows are, if they are one.
@@ -79,8 +81,7 @@ class Reader:
     def fetch(self, places: tf.Tensor) -> Any:
         if not isinstance(self.rows, TableRows):
             return self.assemble(self.rows.gather(self.ids(places)))
-        # A global shuffle knows which blocks come next, and the table does not.
-        options = {"read_ahead": self.ids_at is None, "keep": self.keeps_blocks}
+        options = {"read_ahead": self.reads_ahead, "keep": self.keeps_blocks}
         return self.assemble(self.rows.gather(self.ids(places), **options))
 
     def is_resident(self, measuring: bool = False) -> bool:

@@ -160,6 +160,16 @@ class Testing:
         return _op(self._op, source, source.element_spec, **arguments)
 
 
+def up_to_last(pairs: Dataset) -> Dataset:
+    """The elements of `(element, is_last)` pairs. `take_while` would have to read one pair more."""
+
+    def with_end(pair: Any) -> Dataset:
+        return Dataset.from_tensors(pair[0]).repeat(1 + int64(pair[1])).enumerate()
+
+    numbered = pairs.flat_map(whole(with_end, pairs.element_spec))
+    return Mapping(lambda each: each[1])(Testing(lambda each: each[0] == 0, stops=True)(numbered))
+
+
 def with_rows(element_spec: Any, rows: int | None) -> Any:
     """The spec of dense tensors with `rows` as the size of their first axis."""
 

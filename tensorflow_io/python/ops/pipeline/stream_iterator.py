@@ -118,7 +118,7 @@ class StreamIterator(states.Stateful, _Reporting):
         self._streams = steps_of(self._last, Records)
         numbers = [random.SystemRandom().randrange(1, 1 << 63) for _ in self._streams]
         self._sessions = [
-            Session(f"stream {index}", number, f"{_POSITION} {number} 0")
+            Session(f"stream {index}", number, f"{_POSITION} {number} 0", (), {})
             for index, number in enumerate(numbers)
         ]
         self._start, self._notes = Start(shuffling.next_iteration(last)), stages.Register()
@@ -128,9 +128,10 @@ class StreamIterator(states.Stateful, _Reporting):
         self._released: PlannedIterator | None = None
         self._close = _closer(numbers)
         weakref.finalize(self, self._close).atexit = False
+        pairs = self._lower()
         self._positions()  # Connects.
         constants = {each.key: stages.int64(each.number) for each in self._sessions}
-        super().__init__(iter(self._lower()), constants, self._notes.handle)
+        super().__init__(iter(pairs), constants, self._notes.handle)
         if not shuffling.divides_partitions(last):
             internals.save_as_iterator(self)
 
@@ -210,6 +211,8 @@ class StreamIterator(states.Stateful, _Reporting):
         # A mark covers all earlier elements, so none may overtake another.
         options = tf.data.Options()
         options.deterministic = True
+        # Nothing may be read before a restart has closed the sessions of the last start.
+        options.experimental_warm_start = False
         return pairs.with_options(options)
 
     def _untracked(self) -> PlannedIterator:

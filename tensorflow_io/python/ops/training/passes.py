@@ -52,10 +52,8 @@ class Passes:
         if "state" in facts:
             last = states.with_orders(self._last, facts["state"].get("orders", []))
             return cursor.difference(facts["state"], cursor.identity(last))
-        now = states.released().describe(self._last)
-        return (
-            None if now == facts["pipeline"] else f"\n  saved: {facts['pipeline']}\n  now:   {now}"
-        )
+        then, now = facts["pipeline"], states.released().descriptions(self._last)
+        return None if then in now else f"\n  saved: {then}\n  now:   {now[-1]}"
 
     def start(self) -> None:
         """Tries a save, after one batch, since some stages only exist from then on."""

@@ -13,7 +13,7 @@ from tensorflow_io.python.sources.columns.from_arrow import leaves_of, pyarrow
 from tensorflow_io.python.sources.columns.leaves import NANOSECONDS, Leaf, refuse, unreadable
 from tensorflow_io.python.sources.files.compression import CUT_SHORT
 from tensorflow_io.python.sources.files.format import Piece, Rows, TableFile, arrow_rows, in_runs
-from tensorflow_io.python.sources.files.inputs import InputFile
+from tensorflow_io.python.sources.files.inputs import InputFile, Ranges
 from tensorflow_io.python.sources.formats import parquet_int96
 
 # A remote piece up to this size is fetched at once. A larger one streams, through buffers that
@@ -21,6 +21,7 @@ from tensorflow_io.python.sources.formats import parquet_int96
 _FETCH_BYTES = 32 << 20
 _LOCAL_BUFFER_BYTES = 64 << 10
 _TRIAL_ROWS = 64
+_TAIL_BYTES = 64 << 10
 _NO_KEYS = "is encrypted, and tfio takes no keys"
 
 
@@ -28,6 +29,11 @@ class ParquetFile(TableFile):
     def __init__(self, file: InputFile) -> None:
         super().__init__(file)
         with file.for_arrow() as source:
+            if isinstance(source, Ranges):
+                # pyarrow asks for these bytes, and the check for encryption reads some again.
+                source.preload(
+                    [(max(0, source.length - _TAIL_BYTES), min(source.length, _TAIL_BYTES))]
+                )
             try:
                 opened = pyarrow("parquet").ParquetFile(source, pre_buffer=False)
             except pyarrow().ArrowInvalid as error:
