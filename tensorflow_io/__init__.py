@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tensorflow_io import audio, bigtable, experimental, genome, image, storage, video
     from tensorflow_io.python.ops.api.io_dataset import IODataset
     from tensorflow_io.python.ops.api.io_tensor import IOTensor
+    from tensorflow_io.python.ops.api.mix import mix
     from tensorflow_io.python.ops.api.read import read
     from tensorflow_io.python.ops.api.write import write
     from tensorflow_io.python.ops.pipeline.explaining import explain
@@ -27,6 +28,7 @@ __all__ = [
     "fit",
     "genome",
     "image",
+    "mix",
     "read",
     "storage",
     "version",
@@ -48,6 +50,7 @@ __getattr__, __dir__ = _lazy.exports(
         "fit": ".python.ops.training.fit:fit",
         "genome": ".genome",
         "image": ".image",
+        "mix": ".python.ops.api.mix:mix",
         "read": ".python.ops.api.read:read",
         "storage": ".storage",
         "video": ".video",

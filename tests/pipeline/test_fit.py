@@ -9,12 +9,6 @@ from tests.support import sources, training
 from tests.support.training import Counter, Killed, in_lives
 
 
-@pytest.fixture(autouse=True)
-def no_global_seed():
-    yield
-    tf.random.set_seed(None)
-
-
 def numbers(**options):
     return sources.numbers([30, 20], 10, keep=1, **options).map(lambda n: n)
 
@@ -57,18 +51,36 @@ def test_each_step_gets_the_rows_of_a_plain_loop(name, tmp_path):
     np.testing.assert_array_equal(model.when.numpy(), when)
 
 
-def test_a_random_map_goes_on_at_the_right_row_and_warns_once(tmp_path):
+@pytest.mark.filterwarnings("error:No checkpoint holds")
+@pytest.mark.parametrize("order", ["global_shuffle", "shuffle"])
+def test_a_random_map_gives_the_weights_of_an_unbroken_run(tmp_path, order):
     def dataset():
-        noisy = numbers().shuffle(20).map(lambda n: n + tf.random.uniform([], 0, 1, tf.int64))
-        return noisy.batch(8)
+        rows = training.rows().global_shuffle(1) if order[0] == "g" else training.rows().shuffle(9, 1)
+        noisy = rows.map(lambda x, y: (x + tf.random.normal([3]), y), num_parallel_calls=2)
+        return noisy.batch(8).map(lambda x, y: (tf.nn.dropout(x, 0.2), y))
 
-    with pytest.warns(UserWarning, match="tf.random.*draws differ") as caught:
+    def fit(name, lives):
+        return in_lives(tmp_path / name, lives, dataset, epochs=3)[0]
+
+    training.assert_same_weights(fit("broken", [3, 9]), fit("unbroken", []))
+
+
+def test_what_cannot_be_keyed_is_named_when_the_run_starts(tmp_path):
+    def dataset():
+        def outside(n):
+            return n + tf.ensure_shape(tf.numpy_function(np.zeros_like, [n], tf.int64), [])
+
+        return numbers().shuffle(20).map(outside).batch(8)
+
+    with pytest.warns(UserWarning, match=r"state of PyFunc in map\(outside"), pytest.raises(Killed):
+        options = {"checkpoint_dir": tmp_path, "save_every_steps": 2, "verbose": 0}
+        tfio.fit(Counter(50), dataset(), callbacks=[training.Kill(1)], **options)
+    with pytest.warns(UserWarning, match="draws differ"):
         model, _ = in_lives(tmp_path, [5], dataset, lambda seed: Counter(50), epochs=2)
-    assert sum("draws differ" in str(each.message) for each in caught) == 1
     assert model.seen.numpy().tolist() == [2] * 50
 
 
-@pytest.mark.filterwarnings("ignore:The dataset uses")
+@pytest.mark.filterwarnings("ignore:No checkpoint holds")
 def test_a_prefetched_error_is_not_saved(tmp_path):
     limit = tf.Variable(24, dtype=tf.int64)
 

@@ -11,6 +11,7 @@ import tensorflow_io as tfio
 from tensorflow_io.python.ops.pipeline import forms
 from tests.support import graphs
 from tests.support.graphs import as_lists
+from tests.support.resuming import without_marks
 
 FIRST = int(os.environ.get("TFIO_TEST_FIRST_GRAPH", 0))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("TFIO_TEST_GRAPHS", 40)))
@@ -27,11 +28,6 @@ def case(request, monkeypatch):
         monkeypatch.setenv("TFIO_OPTIMIZE", "0")
     one, other = graphs.our_source(6, counted), graphs.our_source(100, counted, 100_000)
     return pipeline, one, other, graphs.stock_source(counted)
-
-
-def without_marks(dataset):
-    """The dataset as TensorFlow itself iterates over it, as in a tf.function or a strategy."""
-    return tf.data.Dataset.prefetch(dataset, 1)
 
 
 @pytest.mark.parametrize("case", SEEDS, indirect=True)

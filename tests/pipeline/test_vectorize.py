@@ -124,9 +124,18 @@ def test_vectorized_ops_match_rows(function, capsys):
 
 def test_every_vectorizable_op_is_covered():
     graphs = [tf.function(each).get_concrete_function(ROWS[0]).graph for each in FUNCTIONS]
-    # Every list enters and leaves a function by these. test_vectorize_lists.py has those.
-    lists = {"RaggedTensorFromVariant", "RaggedTensorToVariant"}
-    assert {op.type for graph in graphs for op in graph.get_operations()} >= VECTORIZABLE - lists
+    # test_vectorize_lists.py and test_draws.py have these.
+    others = {"RaggedTensorFromVariant", "RaggedTensorToVariant", "IoKeyedDraws"}
+    assert {op.type for graph in graphs for op in graph.get_operations()} >= VECTORIZABLE - others
+
+
+@pytest.mark.parametrize("kind", ["float32", "uint8", "uint16", "bool", "float16"])
+def test_a_choice_of_mirror_images_is_vectorized(kind, capsys):
+    def mirror(x):
+        y = tf.cast(x * x * 9, kind)
+        return tf.cond(x[0, 0] > 0, lambda: (tf.reverse(y, [1]), x), lambda: (y, tf.reverse(x, [0])))
+
+    assert "vectorized:" in compare(mirror, capsys)
 
 
 @pytest.mark.parametrize(

@@ -143,8 +143,7 @@ def test_a_group_commits_only_what_is_saved(cluster, tmp_path):
     with pytest.raises(training.Killed):
         fit(callbacks=[training.Kill(7)])
     assert cluster.committed(topic, group) == [200]
-    with pytest.warns(UserWarning, match="draws differ"):
-        assert fit().seen.numpy().tolist() == [1] * 1000
+    assert fit().seen.numpy().tolist() == [1] * 1000
     assert cluster.committed(topic, group) == [1000]
 
 

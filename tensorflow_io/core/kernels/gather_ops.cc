@@ -12,7 +12,9 @@ class GatherKernel {
   // `columns` holds, for each column: its ragged rank, the rank of a value (-1 if unknown), and
   // that value's sizes. (The C API cannot read shape attributes in every release.)
   explicit GatherKernel(const Attributes& attributes)
-      : read_ahead_(attributes.Bool("read_ahead")), keep_(attributes.Bool("keep")) {
+      : read_ahead_(attributes.Bool("read_ahead")),
+        keep_(attributes.Bool("keep")),
+        release_(attributes.Bool("release")) {
     const std::vector<int64_t> numbers = attributes.Ints("columns");
     for (auto next = numbers.begin(); next != numbers.end();) {
       const int64_t left = numbers.end() - next - 2;
@@ -38,6 +40,7 @@ class GatherKernel {
     const Tensor ids = context.Input(1, "ids", 1);
     const auto table = OpenTable(context.StringInput(0, "spec"));
     const Selection selection = table->Select(ids.data<int64_t>(), ids.size(), read_ahead_, keep_);
+    if (release_) table->Release();
     if (const Array* whole = WholeBlock(selection.slices, columns, table->name())) {
       return context.ShareOutput(0, whole->dims, whole->data.data(), selection.blocks[0]);
     }
@@ -65,7 +68,7 @@ class GatherKernel {
     return columns;
   }
 
-  bool read_ahead_, keep_;
+  bool read_ahead_, keep_, release_;
   std::vector<ColumnSpec> columns_;
 };
 
@@ -89,8 +92,9 @@ struct MeasureRowsKernel {
 
   void Compute(Context& context) const {
     const Extent limit{context.Int64Input(2, "max_rows"), context.Int64Input(3, "max_bytes")};
-    const Extent found =
-        OpenTable(context.StringInput(0, "spec"))->Measure(context.Int64Input(1, "id"), limit);
+    const auto table = OpenTable(context.StringInput(0, "spec"));
+    const Extent found = table->Measure(context.Int64Input(1, "id"), limit);
+    table->Release();
     int64_t* out = context.Allocate(0, {2}).data<int64_t>();
     out[0] = found.rows, out[1] = found.bytes;
   }
@@ -102,12 +106,13 @@ const bool registered =
          {"spec: string", "id: int64", "max_rows: int64", "max_bytes: int64"},
          {"extent: int64"},
          {}}) &&
-    RegisterOp<GatherKernel>({"IoGather",
-                              {"spec: string", "ids: int64"},
-                              {"components: dtypes"},
-                              {"dtypes: list(type) >= 1", "columns: list(int)",
-                               "read_ahead: bool = true", "keep: bool = false"},
-                              State::kBoth}) &&
+    RegisterOp<GatherKernel>(
+        {"IoGather",
+         {"spec: string", "ids: int64"},
+         {"components: dtypes"},
+         {"dtypes: list(type) >= 1", "columns: list(int)", "read_ahead: bool = true",
+          "keep: bool = false", "release: bool = false"},
+         State::kBoth}) &&
     RegisterOp<RowsInBlockKernel>(
         {"IoRowsInBlock", {"spec: string", "id: int64"}, {"rows: int64"}, {}, State::kBoth});
 

@@ -8,6 +8,7 @@
 
 #include "tensorflow_io/core/base/error.h"
 #include "tensorflow_io/core/order/permutation.h"
+#include "tensorflow_io/core/table/registry.h"
 
 namespace tfio {
 namespace {
@@ -73,7 +74,7 @@ std::shared_ptr<Order> Order::Open(std::string_view spec) {
       std::find_if(open.begin(), open.end(), [&](auto& each) { return each.first == line; });
   if (found == open.end()) {
     auto order = std::make_shared<Order>(spec);
-    if (open.size() == kOpenOrders) open.pop_back();
+    if (open.size() >= kOpenOrders + ReservedTables()) open.pop_back();
     found = open.emplace(open.end(), line, std::move(order));
   }
   std::rotate(open.begin(), found, found + 1);
@@ -85,7 +86,8 @@ const Order::Stretch* Order::Lane::At(int64_t place) const {
   return &std::upper_bound(stretches.begin(), stretches.end(), place, before)[-1];
 }
 
-void Order::Ids(const int64_t* positions, int64_t count, int64_t* ids, Table* table) {
+void Order::Ids(const int64_t* positions, int64_t count, int64_t* ids, Table* table,
+                std::optional<ChosenRows> chosen) {
   const int64_t rows = run_starts_.back();
   std::vector<std::vector<IdRange>> now, next;
   std::shared_ptr<const Layout> layout;
@@ -104,23 +106,27 @@ void Order::Ids(const int64_t* positions, int64_t count, int64_t* ids, Table* ta
     const int64_t place = end[-1] + Permute(index - end[-1], *end - end[-1], key);
     const Stretch* stretch = lane.At(place);
     ids[i] = first_id_ + (stretch->first + place - stretch->place) * id_step_;
+    if (chosen) ids[i] = chosen->Id(ids[i]);
 
     if (table && entered_[number] != std::pair(epoch, window)) {
       entered_[number] = {epoch, window};
-      now.push_back(RangesOf(lane, window));
-      if (end + 1 != lane.windows.end()) next.push_back(RangesOf(lane, window + 1));
+      now.push_back(RangesOf(lane, window, chosen));
+      if (end + 1 != lane.windows.end()) next.push_back(RangesOf(lane, window + 1, chosen));
     }
   }
   lock.unlock();
   if (!now.empty()) table->Preload(std::move(now), std::move(next));
 }
 
-std::vector<IdRange> Order::RangesOf(const Lane& lane, size_t window) const {
+std::vector<IdRange> Order::RangesOf(const Lane& lane, size_t window,
+                                     std::optional<ChosenRows> chosen) const {
   std::vector<IdRange> ranges;
   const Stretch* last = lane.At(lane.windows[window + 1] - 1);
   for (const Stretch* each = lane.At(lane.windows[window]); each <= last; ++each) {
     const int64_t first = first_id_ + each->first * id_step_;
-    ranges.push_back({first, first + (each->rows - 1) * id_step_ + 1});
+    const int64_t final = first + (each->rows - 1) * id_step_;
+    ranges.push_back(chosen ? IdRange{chosen->Id(first), chosen->Id(final) + 1}
+                            : IdRange{first, final + 1});
   }
   return ranges;
 }

@@ -14,9 +14,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "tensorflow_io/core/order/chosen_rows.h"
 #include "tensorflow_io/core/table/table.h"
 
 namespace tfio {
@@ -29,8 +31,9 @@ class Order {
   static std::shared_ptr<Order> Open(std::string_view spec);
 
   // Positions count on through the epochs. Given the table, also loads the windows that they enter,
-  // in file order, and starts on the next ones.
-  void Ids(const int64_t* positions, int64_t count, int64_t* ids, Table* table);
+  // in file order, and starts on the next ones. With `chosen`, the order is one of those rows.
+  void Ids(const int64_t* positions, int64_t count, int64_t* ids, Table* table,
+           std::optional<ChosenRows> chosen = {});
 
  private:
   // Rows [first, first + rows) are the places from `place` on in their lane.
@@ -49,7 +52,8 @@ class Order {
   std::shared_ptr<const Layout> LayoutOf(int64_t epoch);
   Layout LayOut(uint64_t key) const;
   Lane Fill(const std::vector<IdRange>& pieces) const;
-  std::vector<IdRange> RangesOf(const Lane& lane, size_t window) const;
+  std::vector<IdRange> RangesOf(const Lane& lane, size_t window,
+                                std::optional<ChosenRows> chosen) const;
 
   uint64_t seed_;
   int64_t lanes_, window_rows_, block_rows_, first_id_, id_step_;

@@ -77,6 +77,15 @@ bool BlockCache::Serve(const void* table, int64_t part, int64_t start, int64_t r
   return first;
 }
 
+void BlockCache::Release(const void* table) {
+  std::lock_guard lock(mutex_);
+  auto entry = index_.lower_bound({Id(table), 0, 0});
+  for (; entry != index_.end() && std::get<0>(entry->first) == Id(table); ++entry) {
+    entry->second->used = Clock::time_point::min();
+  }
+  Evict();
+}
+
 void BlockCache::Drop(const void* table) {
   std::lock_guard lock(mutex_);
   auto entry = index_.lower_bound({Id(table), 0, 0});

@@ -38,6 +38,8 @@ class BlockCache {
   void Insert(const void* table, int64_t part, BlockRef block);
   // Records that `rows` rows were delivered. Returns whether they are the first of this pass.
   bool Serve(const void* table, int64_t part, int64_t start, int64_t rows, bool keep = false);
+  // From now on the table's blocks are like abandoned ones, which go when over the budget.
+  void Release(const void* table);
   void Drop(const void* table);
 
  private:

@@ -1,10 +1,12 @@
 #include "tensorflow_io/core/table/registry.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 
 #include "tensorflow_io/core/base/error.h"
+#include "tensorflow_io/core/base/export.h"
 
 namespace tfio {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 constexpr std::string_view kPrefix = "tfio/1 ";
 // Tables hold files open. One that is closed is opened again from its spec when next needed.
 constexpr size_t kOpenTables = 128;
+std::atomic<size_t> reserved_tables = 0;
 
 struct Slot {
   std::mutex opening;
@@ -37,7 +40,7 @@ std::shared_ptr<Slot> SlotFor(std::string_view line) {
   auto& slots = registry.slots;
   auto found = slots.find(line);
   if (found == slots.end()) {
-    if (slots.size() >= kOpenTables) {
+    if (slots.size() >= kOpenTables + reserved_tables) {
       slots.erase(std::min_element(slots.begin(), slots.end(), [](const auto& a, const auto& b) {
         return a.second->used < b.second->used;
       }));
@@ -62,6 +65,8 @@ LoaderFactory FactoryFor(std::string_view line) {
 
 }  // namespace
 
+size_t ReservedTables() { return reserved_tables; }
+
 bool RegisterLoader(const std::string& name, LoaderFactory factory) {
   return TheRegistry().factories.emplace(name, factory).second;
 }
@@ -83,3 +88,7 @@ std::shared_ptr<Table> OpenTable(std::string_view spec, std::unique_ptr<Loader> 
 }
 
 }  // namespace tfio
+
+TFIO_EXPORT void tfio_reserve_tables(size_t count) {
+  tfio::reserved_tables = std::max(count, tfio::ReservedTables());
+}

@@ -23,4 +23,7 @@ std::string MakeSpec(std::string_view loader, std::string_view key, std::string_
 // `opened`, if given, saves opening the same files a second time.
 std::shared_ptr<Table> OpenTable(std::string_view spec, std::unique_ptr<Loader> opened = nullptr);
 
+// How many more tables than usual stay open, because a mix reads that many in turn.
+size_t ReservedTables();
+
 }  // namespace tfio

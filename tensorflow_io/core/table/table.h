@@ -47,6 +47,8 @@ class Table : public std::enable_shared_from_this<Table> {
 
   // The rows with these ids, in this order. With `keep`, their blocks are never spent.
   Selection Select(const int64_t* ids, int64_t count, bool read_ahead, bool keep = false);
+  // Gives up the right to keep a few blocks over the budget, until it is read again.
+  void Release() { cache_.Release(this); }
   // How many rows from `id` on lie in the same block. Zero just past the end of a part.
   int64_t RowsInBlock(int64_t id);
   // Adds up the rows from `id` on, until `limit` is reached in rows or bytes, or their part ends.

@@ -16,7 +16,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tensorflow_io.python.plan.graph import Resume, Step, walk
+from tensorflow_io.python.plan.grouping import Batch
 from tensorflow_io.python.plan.sources import lineage
+from tensorflow_io.python.plan.steps import EvenShard, OneToOne, Repeat, Take
 
 FORMAT = "tfio-cursor/1"
 # Room for the steps in words, in a cursor that is to stay small.
@@ -31,7 +33,9 @@ def is_marked(last: Step) -> bool:
 def identity(last: Step) -> dict[str, str]:
     """What a cursor says of the graph that it belongs to."""
     steps = lineage(last)
-    words = " | ".join(text for step in steps if (text := step.signature) is not None)
+    shared = _shared_by_workers(last)
+    texts = (shared.get(step, step.signature) for step in steps)
+    words = " | ".join(text for text in texts if text is not None)
     # A map matters to the position only if a later step looks at its values.
     choosing = {id(x) for step in steps if step.reads_values for x in lineage(step)}
     return {
@@ -42,6 +46,26 @@ def identity(last: Step) -> dict[str, str]:
         "choices": _functions([step for step in steps if id(step) in choosing]),
         "maps": _functions([step for step in steps if id(step) not in choosing]),
     }
+
+
+def shared_shard(last: Step) -> EvenShard | None:
+    """The even shard after which a mark holds for any number of workers, if there is one."""
+    shard, nearest = last, None
+    while isinstance(shard, OneToOne | Batch | Repeat | Take):
+        nearest = nearest if isinstance(shard, OneToOne) else shard
+        shard = shard.input
+    # Right after the shard, a repeat or a take would count one worker's own rows.
+    is_shared = not isinstance(nearest, Repeat | Take) and is_marked(last)
+    return shard if isinstance(shard, EvenShard) and is_shared else None
+
+
+def _shared_by_workers(last: Step) -> dict[Step, str]:
+    """Signatures that leave out the number of workers and the size of their batches."""
+    if not (shard := shared_shard(last)):
+        return {}
+    before = set(walk(shard))
+    batches = (x for x in walk(last) if isinstance(x, Batch) and x not in before)
+    return {shard: "even shard"} | {step: step.name for step in batches}
 
 
 def check_format(state: Any) -> None:

@@ -120,3 +120,45 @@ class Unbatch(Step):
 
     def recall(self, lowering: Lowering, marks: Sequence[Mark]) -> Flow:
         return lowering.pick(self, marks)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Pack(Step):
+    """Its mark is that before a text, and how much is done from there. See core/order/packing.h."""
+
+    #: Gives the tokens of an element.
+    text: Function
+    size: int
+    eos: int | None
+    whole: bool
+
+    can_recall, reads_values = False, True
+
+    @property
+    def label(self) -> str:
+        return f"pack({self.size}{', whole=True' * self.whole})"
+
+    @property
+    def signature(self) -> str:
+        return f"pack({self.size}, {self.eos}, {self.whole})"
+
+    @property
+    def functions(self) -> Sequence[Function]:
+        return [self.text]
+
+    @property
+    def length(self) -> Length:
+        return None
+
+    @property
+    def has_marks(self) -> bool:
+        return not self.is_live
+
+    @property
+    def resume(self) -> tuple[Resume, str]:
+        if not self.has_marks:
+            return Resume.BOUNDED, UNTRACKED
+        return Resume.BOUNDED, f"one {'group of texts' if self.whole else 'text'} is read again"
+
+    def lower(self, lowering: Lowering) -> Flow:
+        return lowering.pack(self)

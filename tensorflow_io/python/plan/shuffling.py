@@ -1,17 +1,16 @@
-"""Rewrites of a graph around its source: a global shuffle, its positions, and shares."""
+"""Rewrites of a graph around its source: a global shuffle, its epochs, and shares."""
 
 from __future__ import annotations
 
 import dataclasses
-import hashlib
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from tensorflow_io.python.plan.graph import Step, rewrite, steps_of, walk
 from tensorflow_io.python.plan.grouping import Batch
-from tensorflow_io.python.plan.position import Position
-from tensorflow_io.python.plan.sources import GlobalShuffle, Records, Rows
+from tensorflow_io.python.plan.keying import Keyed
+from tensorflow_io.python.plan.mixing import Mix
+from tensorflow_io.python.plan.sources import GlobalShuffle, Records, Source
 from tensorflow_io.python.plan.steps import (
     Cache,
     Filter,
@@ -19,6 +18,7 @@ from tensorflow_io.python.plan.steps import (
     OneToOne,
     Prefetch,
     Repeat,
+    Resumed,
     Shard,
     Skip,
     Slice,
@@ -26,13 +26,13 @@ from tensorflow_io.python.plan.steps import (
 )
 
 SEEDS = 1 << 63
-_MAX_POSITION = 1 << 60
+MAX_POSITION = 1 << 60
 
 
 def chain(last: Step) -> tuple[Step, list[Step]]:
     """The nearest source, global shuffle or join, and the steps after it in order."""
     later: list[Step] = []
-    while len(last.inputs) == 1 and not isinstance(last, GlobalShuffle):
+    while len(last.inputs) == 1 and not isinstance(last, Source | GlobalShuffle | Mix):
         later.insert(0, last)
         last = last.input
     return last, later
@@ -44,19 +44,19 @@ def extended(first: Step, later: Sequence[Step]) -> Step:
     return first
 
 
-def source_and_steps(last: Step, method: str, allowed: Any) -> tuple[Rows, list[Step]]:
+def source_and_steps(last: Step, method: str, allowed: Any) -> tuple[Source, list[Step]]:
     """For a method that acts on a source's own rows, and so lets only some steps come first."""
     first, later = chain(last)
-    wrong = [step for step in later if not isinstance(step, allowed)]
+    wrong = [step for step in later if not isinstance(step, allowed) or type(step) is Resumed]
     if isinstance(first, Records):
         raise ValueError(f"{method} needs a bounded source, and {first.label} is a stream.")
-    if not isinstance(first, Rows) or wrong:
-        name = (wrong[0] if isinstance(first, Rows) else first).label.partition("(")[0]
+    if not isinstance(first, Source) or wrong:
+        name = (wrong[0] if isinstance(first, Source) else first).label.partition("(")[0]
         raise ValueError(f"{method} works on the source's own rows, so put it before {name}.")
     return first, later
 
 
-def shuffle_globally(last: Step, shuffle: Callable[[Rows, list[slice]], GlobalShuffle]) -> Step:
+def shuffle_globally(last: Step, shuffle: Callable[[Source, list[Slice]], Step]) -> Step:
     """Puts a shuffle right after the source. It takes over the slices, and the rest moves after.
 
     Args:
@@ -70,9 +70,14 @@ def shuffle_globally(last: Step, shuffle: Callable[[Rows, list[slice]], GlobalSh
             f"global_shuffle cannot tell which rows {slices[-1].label} keeps after a filter. Put "
             "it before the filter, or give the condition to the source as filter=."
         )
-    shuffled = shuffle(source, [step.kept for step in slices])
+    shuffled = shuffle(source, slices)
     # A cache after the shuffle would keep its first order. The blocks in memory do its job.
-    return extended(shuffled, [step for step in later if not isinstance(step, Slice | Cache)])
+    return extended(shuffled, without(later, Slice | Cache))
+
+
+def without(later: Sequence[Step], kinds: Any) -> list[Step]:
+    """The steps but for some kinds, which include caches. What renewed a cache's keys goes too."""
+    return [x for x in later if not isinstance(x, kinds) and not getattr(x, "renews", False)]
 
 
 def repeated(step: Repeat) -> Step:
@@ -82,7 +87,7 @@ def repeated(step: Repeat) -> Step:
         isinstance(first, GlobalShuffle)
         and (first.epochs, first.start) == (1, None)
         and all(isinstance(each, OneToOne) for each in later)
-        and (step.count or 0) * first.order.length < _MAX_POSITION
+        and (step.count or 0) * first.order.length < MAX_POSITION
     ):
         return extended(dataclasses.replace(first, epochs=step.count), later)
     return step
@@ -101,8 +106,14 @@ def sharded(step: Shard) -> Step:
 def divides_partitions(last: Step) -> bool:
     first, later = chain(last)
     return isinstance(first, Records) and all(
-        isinstance(each, Map | Prefetch | Filter | Take) or type(each) is Batch for each in later
+        isinstance(each, Map | Prefetch | Filter | Take) or type(each) is Batch
+        for each in later[bool(later) and isinstance(later[0], Keyed) :]
     )
+
+
+def counters(last: Step) -> list[GlobalShuffle | Keyed]:
+    """The steps whose elements depend on the iteration. The first keeps the count."""
+    return [*steps_of(last, GlobalShuffle), *steps_of(last, Keyed)]
 
 
 def next_iteration(last: Step, after: int | None = None) -> int:
@@ -110,12 +121,12 @@ def next_iteration(last: Step, after: int | None = None) -> int:
 
     Shares that start at other rows count for themselves, so that they stay in step and apart.
     """
-    shuffles = steps_of(last, GlobalShuffle)
-    if not shuffles:
+    if not (found := counters(last)):
         return 0
-    share = (shuffles[0].epochs, *(x.label for x in walk(last) if isinstance(x, Skip | Shard)))
-    now = shuffles[0].iterations.get(share, 0) if after is None else after
-    shuffles[0].iterations[share] = now + 1
+    shares = (step.label for step in walk(last) if isinstance(step, Skip | Shard))
+    share = (getattr(found[0], "epochs", 1), *shares)
+    now = found[0].iterations.get(share, 0) if after is None else after
+    found[0].iterations[share] = now + 1
     return now
 
 
@@ -123,106 +134,7 @@ def afresh(last: Step) -> Step:
     """A copy of the graph that starts at its first epoch, whatever has been read from it."""
 
     def reset(step: Step) -> Step:
-        return dataclasses.replace(step, iterations={}) if isinstance(step, GlobalShuffle) else step
+        counts = isinstance(step, GlobalShuffle | Keyed | Mix)
+        return dataclasses.replace(step, iterations={}) if counts else step  # type: ignore[call-arg]
 
     return rewrite(last, reset)
-
-
-def position(last: Step, step: int) -> Position:
-    shuffle, first, end, stride = _counting(last)
-    if step < 0:
-        raise ValueError(f"step counts elements, so it cannot be {step}.")
-    place = first + step * stride
-    if end is not None:
-        # All workers count the steps of the longest.
-        steps = max(1, -(-(end - first) // stride))
-        if shuffle.start is None:
-            iteration, step = divmod(step, steps)
-            place = iteration * (shuffle.stop or 0) + min(first + step * stride, end)
-        elif step >= steps:
-            place = end if shuffle.stop is None else shuffle.stop
-    # The three numbers may be stored alone, so they have to tell the two orders apart.
-    seed = ~shuffle.seed if shuffle.estimated else shuffle.seed
-    return Position(seed, *divmod(place, shuffle.order.length or 1), _order_number(shuffle))
-
-
-def starting_at(last: Step, place: Sequence[Any]) -> Step:
-    shuffle, _, end, _ = _counting(last, dropping=False)
-    seed, epoch, offset = map(int, place)
-    name, rows = shuffle.input.label, shuffle.order.length
-    start = epoch * rows + offset
-    if not (
-        -SEEDS <= seed < SEEDS and 0 <= offset <= rows and epoch >= 0 and start < _MAX_POSITION
-    ):
-        raise ValueError(
-            f"{tuple(place)} is no position in {name}, whose epochs have {rows} rows. "
-            "Check that the data is the same."
-        )
-    # At the start of an epoch, any order gives each row once.
-    if 0 < offset < rows:
-        shuffle = shuffle if seed < 0 else shuffle.as_estimated()
-        _check_order(shuffle, place)
-    if shuffle.start is None and end is not None and end != shuffle.stop:
-        end += start // shuffle.stop * shuffle.stop if shuffle.stop else 0
-    else:
-        end = start
-    moved = dataclasses.replace(
-        shuffle,
-        seed=max(seed, ~seed),
-        unseeded=False,
-        start=start,
-        end=end if start < end else None,
-    )
-    return extended(moved, [step for step in chain(last)[1] if not isinstance(step, Skip)])
-
-
-def _check_order(shuffle: GlobalShuffle, place: Sequence[Any]) -> None:
-    name, order = shuffle.input.label, getattr(place, "order", None)
-    if order not in (None, _order_number(shuffle)) or (place[0] < 0 and not shuffle.estimated):
-        raise ValueError(
-            f"{tuple(place)} is a position in another order of {name}, so rows would be repeated "
-            "and lost. Use the same data, filter=, lanes= and TFIO_MEMORY_BUDGET_BYTES as before, "
-            "or start at the next epoch."
-        )
-    if order is None and shuffle.order.has_blocks:
-        warnings.warn(
-            f"{tuple(place)} does not say which order of {name} it is of, and that order depends "
-            "on TFIO_MEMORY_BUDGET_BYTES. To have it checked, store position.order too.",
-            stacklevel=4,
-        )
-
-
-def _order_number(shuffle: GlobalShuffle) -> int:
-    text = f"{shuffle.order.digest} {shuffle.choice}"
-    return int(hashlib.sha256(text.encode()).hexdigest()[:15], 16)
-
-
-def _counting(last: Step, dropping: bool = True) -> tuple[GlobalShuffle, int, int | None, int]:
-    """The shuffle, the positions that its first iteration spans, and how many make one step."""
-    shuffle, later = chain(last)
-    if not isinstance(shuffle, GlobalShuffle):
-        raise ValueError(
-            "Only a dataset with a global_shuffle() has positions, and only with steps that are "
-            "planned after it. Any iterator has get_state()."
-        )
-    first, end, stride = shuffle.start or 0, shuffle.stop, 1
-    for step in later:
-        if isinstance(step, Skip):
-            first += step.count * stride
-        elif isinstance(step, Take):
-            limit = first + step.count * stride
-            end = end if step.count < 0 else limit if end is None else min(end, limit)
-        elif isinstance(step, Shard):
-            stride *= step.count
-        elif isinstance(step, Batch):
-            if step.drop_remainder and dropping and end is not None:
-                whole = -(-(end - first) // stride) // step.size * step.size
-                end = min(end, first + whole * stride)
-            stride *= step.size
-        elif not isinstance(step, OneToOne):
-            hint = "Put repeat() right after global_shuffle(), or use" * isinstance(step, Repeat)
-            raise ValueError(
-                f"This {step.label.partition('(')[0]} hides the shuffle's position. "
-                f"{hint or 'Use'} the iterator's get_state(), which follows every step."
-            )
-    return shuffle, first, end, stride

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import hashlib
 import math
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -18,6 +19,9 @@ class Reader(Protocol):
 
     @property
     def rows(self) -> Any: ...
+
+    @property
+    def row_bytes(self) -> int: ...
 
     @property
     def count(self) -> int | None: ...
@@ -52,10 +56,27 @@ class Order(Protocol):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Rows(Step):
-    """A bounded source, in its own order."""
+class Source(Step):
+    """Rows that a reader fetches by their numbers."""
 
     reader: Reader
+
+    @property
+    def length(self) -> Length:
+        return self.reader.count
+
+    @property
+    def is_indexed(self) -> bool:
+        return self.reader.count is not None
+
+    def recall(self, lowering: Lowering, marks: Sequence[Mark]) -> Flow:
+        return lowering.pick(self, marks)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Rows(Source):
+    """A bounded source, in its own order."""
+
     #: Whether other workers have other shares of it.
     is_share: bool = False
 
@@ -68,14 +89,6 @@ class Rows(Step):
         return self.reader.signature
 
     @property
-    def length(self) -> Length:
-        return self.reader.count
-
-    @property
-    def is_indexed(self) -> bool:
-        return self.reader.count is not None
-
-    @property
     def resume(self) -> tuple[Resume, str]:
         if self.reader.unresumable:
             return Resume.IMPOSSIBLE, f"in another process. {self.reader.unresumable}"
@@ -84,8 +97,27 @@ class Rows(Step):
     def lower(self, lowering: Lowering) -> Flow:
         return lowering.rows(self)
 
-    def recall(self, lowering: Lowering, marks: Sequence[Mark]) -> Flow:
-        return lowering.pick(self, marks)
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class View(Source):
+    """Some rows of its input, or windows on them. Its reader has a list of where they are."""
+
+    name: str
+    #: A digest of that list.
+    digest: str
+    #: What `explain` says of it.
+    summary: str
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    @property
+    def signature(self) -> str:
+        return f"view({self.digest})"
+
+    def lower(self, lowering: Lowering) -> Flow:
+        return lowering.view(self)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -106,6 +138,10 @@ class GlobalShuffle(Step):
     start: int | None = None
     #: Where an iteration from `start` ends, if a `take` ends it early.
     end: int | None = None
+    #: Whether each epoch has an order of its own.
+    reshuffles: bool = True
+    #: The lanes that the user asked for.
+    lanes: int | None = None
     #: The counts of iterations, which the datasets that derive from one shuffle share.
     iterations: dict[Any, Any] = dataclasses.field(default_factory=dict)
 
@@ -116,7 +152,14 @@ class GlobalShuffle(Step):
 
     @property
     def signature(self) -> str:
-        return f"global_shuffle({self.seed}, {self.order.digest}, {self.epochs}, {self.start})"
+        known = f"{self.seed}, {self.order.digest}, {self.epochs}, {self.start}"
+        return f"global_shuffle({known}{', one order' * (not self.reshuffles)})"
+
+    @property
+    def order_number(self) -> int:
+        """Stands for all but the seed that the order depends on. A `Position` stores it."""
+        text = f"{self.order.digest} {self.choice}{' one order' * (not self.reshuffles)}"
+        return int(hashlib.sha256(text.encode()).hexdigest()[:15], 16)
 
     @property
     def stop(self) -> int | None:

@@ -41,6 +41,8 @@ class Map(OneToOne):
 
     @property
     def signature(self) -> str:
+        if self.function.draws_freely:
+            return "map with draws"
         return "map" if self.function.is_pure else "map with state"
 
     @property
@@ -50,10 +52,12 @@ class Map(OneToOne):
     @property
     def is_indexed(self) -> bool:
         # Skipping an element would skip its draws too, and so change those of the next.
-        return self.function.is_pure and self.input.is_indexed
+        return (self.function.is_pure or self.function.draws_freely) and self.input.is_indexed
 
     @property
     def resume(self) -> tuple[Resume, str]:
+        if self.function.draws_freely:
+            return Resume.CONSTANT, "but with other draws; seed= would repeat them"
         return Resume.CONSTANT, "" if self.function.is_pure else "but its own state is not saved"
 
     def lower(self, lowering: Lowering) -> Flow:
@@ -92,12 +96,14 @@ class WithOptions(OneToOne):
 @dataclasses.dataclass(frozen=True, eq=False)
 class Filter(Step):
     predicate: Function
+    #: Its label, if the user did not write it as a filter.
+    name: str = ""
 
     signature, length, reads_values = "filter", None, True
 
     @property
     def label(self) -> str:
-        return f"filter({self.predicate.label})"
+        return self.name or f"filter({self.predicate.label})"
 
     @property
     def functions(self) -> Sequence[Function]:
@@ -114,12 +120,15 @@ class Slice(Step):
     def kept(self) -> slice:
         raise NotImplementedError
 
+    def within(self, numbers: range) -> range:
+        return numbers[self.kept]
+
     @property
     def length(self) -> Length:
         count, kept = self.input.length, self.kept
         if count == math.inf:
-            return math.inf if kept.stop is None else kept.stop
-        return None if count is None else len(range(count)[kept])
+            return math.inf if kept.stop is None else max(0, kept.stop - kept.start)
+        return None if count is None else len(self.within(range(count)))
 
     @property
     def is_indexed(self) -> bool:
@@ -174,6 +183,51 @@ class Shard(Slice):
     @property
     def kept(self) -> slice:
         return slice(self.index, None, self.count)
+
+
+class EvenShard(Shard):
+    """Deals out whole rounds of one element for each worker.
+
+    Its mark is that of a round's end, so all workers have the same, whatever their number.
+    """
+
+    @property
+    def label(self) -> str:
+        return f"shard({self.count}, {self.index}, even=True)"
+
+    def within(self, numbers: range) -> range:
+        return numbers[: len(numbers) // self.count * self.count][self.kept]
+
+    @property
+    def can_recall(self) -> bool:
+        return self.is_indexed
+
+    def lower(self, lowering: Lowering) -> Flow:
+        return lowering.flow(self.input).shard_evenly(self)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Resumed(Slice):
+    """Every iteration is the rest of one iteration of its input."""
+
+    epoch: int
+    offset: int
+    end: int | None
+
+    @property
+    def label(self) -> str:
+        return f"starting_at(epoch {self.epoch}, offset {self.offset})"
+
+    @property
+    def kept(self) -> slice:
+        return slice(self.offset, self.end)
+
+    @property
+    def can_recall(self) -> bool:
+        return self.is_indexed
+
+    def lower(self, lowering: Lowering) -> Flow:
+        return lowering.resumed(self)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

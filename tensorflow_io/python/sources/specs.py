@@ -38,7 +38,14 @@ class Opened:
 
 
 _lock = threading.Lock()
+_reserved = 0
 _open: collections.OrderedDict[bytes, Opened] = collections.OrderedDict()
+
+
+def reserve(count: int) -> None:
+    """Lets that many more sources stay open."""
+    global _reserved
+    _reserved = max(_reserved, count)
 
 
 def map_text(change: Callable[[str], str], value: Any) -> Any:
@@ -129,6 +136,6 @@ def _remember(source: Source, spec: bytes, counted: bool) -> Opened:
     with _lock:
         _open[opened.key] = opened
         _open.move_to_end(opened.key)
-        if len(_open) > _OPEN_SOURCES:
+        if len(_open) > _OPEN_SOURCES + _reserved:
             _open.popitem(last=False)
     return opened

@@ -10,12 +10,15 @@ Advance = Callable[[int], object]
 
 
 @contextlib.contextmanager
-def progress_bar(label: str, total: int | None, *, enabled: bool = True) -> Iterator[Advance]:
-    """Yields a function to call with each count of bytes moved."""
+def progress_bar(
+    label: str, total: int | None, *, enabled: bool = True, unit: str = "B"
+) -> Iterator[Advance]:
+    """Yields a function to call with each count of bytes, or of other units, that are done."""
     if not (enabled and getattr(sys.stderr, "isatty", bool)()):
         yield lambda _: None
         return
     import tqdm
 
-    with tqdm.tqdm(desc=label, total=total, unit="B", unit_scale=True, unit_divisor=1024) as bar:
+    scale = {"unit": unit, "unit_scale": True, "unit_divisor": 1024 if unit == "B" else 1000}
+    with tqdm.tqdm(desc=label, total=total, **scale) as bar:
         yield bar.update

@@ -19,7 +19,7 @@ def read(
     *,
     dtypes: Mapping[str, Any] | None = None,
     fill: Mapping[str, Any] | None = None,
-    nulls: str = "fill",
+    nulls: str | Mapping[str, str] = "fill",
     on_bad_file: str = "error",
     **options: Any,
 ) -> IODataset:
@@ -36,7 +36,7 @@ def read(
             the like, or a pattern such as "%d.%m.%Y".
         fill: By column name, what a null becomes.
         nulls: For other columns: "fill" (NaN, `b""`, 0 or False), "error", "drop" (the row), or
-            "mask" (fill, and add a bool column `NAME_is_null`).
+            "mask" (fill, and add a bool column `NAME_is_null`). Or a dict of those by column.
         on_bad_file: "error", or "skip" to warn and go on.
         **options: The format's own, such as `delimiter`, `quoting` and `escape` for CSV.
 

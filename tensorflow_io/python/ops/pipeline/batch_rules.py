@@ -41,6 +41,10 @@ def rule(op_types: str, rules: dict[str, Rule] = RULES) -> Callable[[Rule], Rule
 
 
 def copy_op(op: tf.Operation, inputs: Sequence[tf.Tensor], **changed: Any) -> list[tf.Tensor]:
+    return list(copied(op, inputs, **changed).outputs)
+
+
+def copied(op: tf.Operation, inputs: Sequence[tf.Tensor], **changed: Any) -> tf.Operation:
     """The same op on other inputs, in the graph that is being traced."""
     attributes = {name: value for name, value in op.node_def.attr.items() if name[0] != "_"}
     for name, value in changed.items():
@@ -51,7 +55,7 @@ def copy_op(op: tf.Operation, inputs: Sequence[tf.Tensor], **changed: Any) -> li
         )
     dtypes = [output.dtype for output in op.outputs]
     graph = tf.compat.v1.get_default_graph()
-    return list(graph.create_op(op.type, list(inputs), dtypes, attrs=attributes).outputs)
+    return graph.create_op(op.type, list(inputs), dtypes, name=op.name, attrs=attributes)
 
 
 def stacked(value: Value, rows: tf.Tensor) -> tf.Tensor:
@@ -263,3 +267,18 @@ def _mat_mul(op: tf.Operation, *values: Value) -> Any:
     # One large product is much faster than a small one for each row.
     product = tf.matmul(tf.reshape(left, [-1, op.inputs[0].shape[1]]), right, *flips)
     return tf.reshape(product, [-1, *op.outputs[0].shape])
+
+
+@rule("IoKeyedDraws")
+def _keyed_draws(op: tf.Operation, keys: Batch, *others: Value) -> Any:
+    fixed = [_fixed(op, each) for each in others]
+    return copy_op(op, [keys.tensor, *fixed])
+
+
+def free_draws(op: tf.Operation, rows: tf.Tensor, *values: Value) -> Batch:
+    """One draw for all the rows. It has no seed, so any numbers will do."""
+    shape, *bounds = (_fixed(op, each) for each in values)
+    if not op.outputs[0].shape.is_fully_defined():
+        raise Unbatchable("its shapes are not fixed")
+    draws = copy_op(op, [_prepended(rows, shape), *bounds])[0]
+    return Batch(tf.ensure_shape(draws, [None, *op.outputs[0].shape]))

@@ -77,6 +77,25 @@ def conformed(batch: Any, spec: Any, padding: Padding | None) -> Any:
     return nest.pack_sequence_as(spec, columns)
 
 
+def joined(*batches: Any) -> Any:
+    """As `tf.concat`, whose checks of ragged tensors would stop an iterator from being saved."""
+    if not any(isinstance(each, tf.RaggedTensor) for each in batches):
+        return tf.concat(batches, 0)
+    lists = [
+        x if isinstance(x, tf.RaggedTensor) else tf.RaggedTensor.from_tensor(x) for x in batches
+    ]
+    values = joined(*(each.values for each in lists))
+    lengths = tf.concat([each.row_lengths() for each in lists], 0)
+    return tf.RaggedTensor.from_row_lengths(values, lengths, validate=False)
+
+
+def no_rows(spec: Any) -> Any:
+    depth = spec.ragged_rank if isinstance(spec, tf.RaggedTensorSpec) else 0
+    values = tf.zeros([0, *spec.shape[1 + depth :]], spec.dtype)
+    splits = [tf.zeros([1], spec.row_splits_dtype) for _ in range(depth)]
+    return tf.RaggedTensor.from_nested_row_splits(values, splits, validate=False)
+
+
 def _ragged_row(spec: Any) -> Any:
     if not isinstance(spec, tf.TensorSpec) or spec.shape.is_fully_defined():
         return spec

@@ -59,23 +59,6 @@ def bucketed(flow: Held, groups: Groups, step: Any, recall: Callable[[Any], Grou
     return build
 
 
-def _joined(first: Any, second: Any) -> Any:
-    """As `tf.concat`, whose checks of ragged tensors would stop an iterator from being saved."""
-    if not isinstance(first, tf.RaggedTensor):
-        return tf.concat([first, second], 0)
-    splits = tf.concat([first.row_splits, second.row_splits[1:] + first.row_splits[-1]], 0)
-    return tf.RaggedTensor.from_row_splits(
-        _joined(first.values, second.values), splits, None, False
-    )
-
-
-def _no_rows(spec: Any) -> Any:
-    depth = spec.ragged_rank if isinstance(spec, tf.RaggedTensorSpec) else 0
-    values = tf.zeros([0, *spec.shape[1 + depth :]], spec.dtype)
-    splits = [tf.zeros([1], spec.row_splits_dtype) for _ in range(depth)]
-    return tf.RaggedTensor.from_nested_row_splits(values, splits, validate=False)
-
-
 def _row_of(columns: Any, row: int) -> Any:
     if isinstance(columns, Mapping):
         return {key: _row_of(each, row) for key, each in columns.items()}
@@ -92,7 +75,7 @@ class _Buckets:
 
     def batches(self, chunks: Dataset) -> Dataset:
         spec = self._spec, stages.with_rows(chunks.element_spec[1], None)
-        nothing = nest.map_structure(_no_rows, spec)
+        nothing = nest.map_structure(batching.no_rows, spec)
         ending = Dataset.from_tensors((nothing, True))
         tagged = stages.as_spec(self._tag(chunks), (spec, ending.element_spec[1]))
         sorted_chunks = self._scan(tagged.concatenate(ending), nothing, spec)
@@ -104,7 +87,7 @@ class _Buckets:
 
     def _sort(self, held: Any, tagged: Any) -> Any:
         chunk, ended = tagged
-        rows = nest.map_structure(_joined, held, chunk)
+        rows = nest.map_structure(batching.joined, held, chunk)
         bucket, count = self._buckets_of(rows[0]), rows_in(rows)
         # Sorting by bucket, and within one by arrival, lays the rows of each batch side by side.
         order = tf.sort(bucket * count + tf.range(count)) % tf.maximum(count, 1)

@@ -27,7 +27,7 @@ from tensorflow_io.python.ops.readers.streams.stream import Stream
 from tensorflow_io.python.ops.runtime import internals, settings
 from tensorflow_io.python.ops.runtime.internals import Dataset, nest
 from tensorflow_io.python.plan import grouping, shuffling, steps
-from tensorflow_io.python.plan.graph import Step, steps_of
+from tensorflow_io.python.plan.graph import Step, rewrite, steps_of
 from tensorflow_io.python.plan.sources import GlobalShuffle, Records, Rows
 from tensorflow_io.python.sources import views
 
@@ -137,9 +137,7 @@ def _repeat(call: _Call) -> Step:
 
 def _shard(call: _Call) -> Step:
     if shuffling.divides_partitions(call.last):
-        count, index = known_int(call.given["num_shards"]), known_int(call.given["index"])
-        if count is None or index is None or not 0 <= index < count:
-            raise ValueError(f"shard needs two ints, 0 <= index < num_shards: {count}, {index}.")
+        share_of("shard", call.given["num_shards"], call.given["index"])
     step = call.step(steps.Shard, call.number("num_shards"), call.number("index"))
     if not 0 <= step.index < step.count:
         raise _Unplanned
@@ -275,67 +273,122 @@ def zipped(structure: Any) -> Step:
     return steps.Zip(inputs, spec, stock=again, traced=not tf.executing_eagerly())
 
 
-def global_shuffle(last: Step, seed: Any, lanes: int | None) -> Step:
-    def shuffle(source: Any, slices: list[slice]) -> GlobalShuffle:
-        rows = source.reader.rows
-        if isinstance(rows, TableRows) and rows.source and views.gains_from_index(rows.source):
-            rows = open_rows(views.INDEXED, {"spec": provenance.spec_of(rows)})
-        if not isinstance(rows.count, int):
-            raise ValueError(_NOT_EAGER.format("global_shuffle"))
-        ids = range(rows.count)
+def global_shuffle(last: Step, seed: Any, lanes: int | None, reshuffles: bool) -> Step:
+    def shuffle(source: Any, slices: list[steps.Slice]) -> Step:
+        source = counted(source, "global_shuffle")
+        ids = range(source.length)
         for each in slices:
-            ids = ids[each]
-        estimated, order = (
-            Layout.of(rows, ids, lanes),
-            Layout.of(sizes.measured(rows, ids), ids, lanes),
-        )
+            ids = each.within(ids)
+        number, unseeded = _seed_for(seed)
         return GlobalShuffle(
-            (_on_rows(source, rows),),
-            source.spec,
-            order,
-            *_seed_for(seed),
-            choice=source.reader.choices.get("filter", ""),
-            estimated=estimated if estimated.digest != order.digest else None,
+            **_laid_out(source, ids, lanes),
+            seed=number,
+            unseeded=unseeded,
+            lanes=lanes,
+            reshuffles=reshuffles,
             traced=not tf.executing_eagerly(),
         )
 
     return shuffling.shuffle_globally(last, shuffle)
 
 
-def shard_parts(last: Step, num_shards: Any, index: Any) -> Step:
-    source, later = shuffling.source_and_steps(last, "shard_parts", steps.OneToOne | steps.Filter)
-    reader: Any = source.reader
-    shards, own, rows = known_int(num_shards), known_int(index), reader.rows
+def reshuffled(shuffle: GlobalShuffle, source: Any, budget: int | None) -> Step:
+    """The same kind of shuffle, of all the rows of another source."""
+    layout = _laid_out(source, range(source.length), shuffle.lanes, budget)
+    return dataclasses.replace(shuffle, **layout, iterations={})
+
+
+def _laid_out(source: Any, ids: range, lanes: int | None, budget: int | None = None) -> Any:
+    rows, selection = source.reader.rows, source.reader.selection
+    given = lanes, selection, budget or settings.memory_budget()
+    estimated = Layout.of(rows, ids, *given)
+    order = Layout.of(sizes.measured(rows, selection.span(ids) if selection else ids), ids, *given)
+    # No release has stored an order of some chosen rows by their estimated size.
+    differs = estimated.digest != order.digest and not selection
+    return {
+        "inputs": (source,),
+        "spec": source.spec,
+        "order": order,
+        "estimated": estimated if differs else None,
+        "choice": source.reader.choices.get("filter", "") + (source.digest if selection else ""),
+    }
+
+
+def counted(source: Any, method: str = "This") -> Any:
+    """The same source with its row counts, and places to start from. It may be read through."""
+    rows = source.reader.rows
+    if isinstance(rows, TableRows) and rows.source and views.gains_from_index(rows.source):
+        source = _on_rows(source, open_rows(views.INDEXED, {"spec": provenance.spec_of(rows)}))
+    if source.length is None:
+        raise ValueError(_NOT_EAGER.format(method))
+    return source
+
+
+def share_of(method: str, num_shards: Any, index: Any) -> tuple[int, int]:
+    shards, own = known_int(num_shards), known_int(index)
     if shards is None or own is None or not 0 <= own < shards:
         raise ValueError(
-            f"shard_parts needs two ints, 0 <= index < num_shards: {num_shards}, {index}."
+            f"{method} needs two ints, 0 <= index < num_shards: {num_shards}, {index}."
         )
-    share: Any = dataclasses.replace(source, is_share=shards > 1)
-    if isinstance(rows.count, int):
-        first, end = (rows.count * each // shards for each in (own, own + 1))
-        share = planned(planned(share, "take", [end], {}), "skip", [first], {})  # type: ignore[arg-type]
+    return shards, own
+
+
+def even_shard(last: Step, num_shards: Any, index: Any) -> Step:
+    if last.is_live:
+        raise ValueError("A stream is divided by its partitions, which even=True cannot level.")
+    step: Any = planned(last, "shard", share_of("shard", num_shards, index), {})
+    return steps.EvenShard(step.inputs, step.spec, step.count, step.index, traced=step.traced)
+
+
+def shard_parts(last: Step, shards: int, own: int) -> Step:
+    source, later = shuffling.source_and_steps(last, "shard_parts", steps.OneToOne | steps.Filter)
+    rows = source.reader.rows
+    if source.length is not None:
+        share = stretch(source, source.length, shards, own)
     elif isinstance(rows, TableRows) and rows.source:
         if own >= rows.parts:
             warnings.warn(
                 f"{rows.name} has only {rows.parts} parts, so shard {own} is empty.", stacklevel=3
             )
         arguments = {"spec": provenance.spec_of(rows), "shards": shards, "index": own}
-        share = _on_rows(share, open_rows(views.SHARE, arguments), share=f"{own} of {shards}")
+        share = _on_rows(source, open_rows(views.SHARE, arguments), share=f"{own} of {shards}")
+        share = dataclasses.replace(share, is_share=shards > 1)
     else:
         raise ValueError(_NOT_EAGER.format("shard_parts"))
     return shuffling.extended(share, later)
 
 
-def _on_rows(source: Any, rows: Any, **more: Any) -> Rows:
+def stretch(source: Any, rows: int, shards: int, own: int) -> Any:
+    """One worker's part of a source's first rows."""
+
+    def shared(step: Step) -> Step:
+        return dataclasses.replace(step, is_share=shards > 1) if isinstance(step, Rows) else step
+
+    first, end = (rows * each // shards for each in (own, own + 1))
+    return planned(planned(rewrite(source, shared), "take", [end], {}), "skip", [first], {})  # type: ignore[arg-type]
+
+
+def _on_rows(source: Any, rows: Any, **more: Any) -> Any:
     return dataclasses.replace(source, reader=dataclasses.replace(source.reader, rows=rows, **more))
+
+
+def fixed_seed(seed: Any) -> int:
+    """For a step on which all processes have to agree, so that its default is 0."""
+    if (number := 0 if seed is None else known_int(seed)) is None:
+        raise TypeError(f"seed is an integer or None, not {seed!r}.")
+    return number % shuffling.SEEDS
+
+
+def count_of(name: str, value: Any, most: int = 1 << 40) -> int:
+    if (number := known_int(value)) is None or not 0 < number <= most:
+        raise ValueError(f"{name} is a whole number from 1 to {most}, not {value!r}.")
+    return number
 
 
 def _seed_for(seed: Any) -> tuple[int, bool]:
     """The seed, and whether the system chose it."""
     if seed is not None:
-        if (number := known_int(seed)) is None:
-            raise TypeError(f"seed is an integer or None, not {seed!r}.")
-        return number % shuffling.SEEDS, False
+        return fixed_seed(seed), False
     program, own = tf.compat.v1.random.get_seed(None)
     if program is None:
         return random.SystemRandom().randrange(shuffling.SEEDS), True

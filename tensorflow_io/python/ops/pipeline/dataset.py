@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import inspect
 import operator
+import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import tensorflow as tf
 
@@ -14,10 +15,17 @@ from tensorflow_io.python.ops.pipeline import (
     building,
     dealing,
     explaining,
+    hazards,
+    keys,
     locating,
     lowering,
+    packing,
+    selecting,
+    splitting,
     states,
+    statistics,
     stock,
+    windowing,
 )
 from tensorflow_io.python.ops.pipeline.iterator import PlannedIterator
 from tensorflow_io.python.ops.pipeline.stream_iterator import StreamIterator
@@ -26,12 +34,14 @@ from tensorflow_io.python.ops.readers.rows import Assemble, Rows
 from tensorflow_io.python.ops.readers.streams.stream import Stream
 from tensorflow_io.python.ops.runtime import internals, workers
 from tensorflow_io.python.ops.runtime.internals import Dataset, nest
-from tensorflow_io.python.plan import cursor, shuffling
+from tensorflow_io.python.plan import cursor, positions
 from tensorflow_io.python.plan.graph import Step
 from tensorflow_io.python.plan.position import Position
 from tensorflow_io.python.plan.sources import Records, lineage
 
 Self = TypeVar("Self", bound="PlannedDataset")
+#: A column by its name or its place in a tuple, a list of those, or a function of a row.
+Columns: TypeAlias = str | int | Sequence[str | int] | Callable[..., Any]
 
 
 class PlannedDataset(stock.OfGraph, internals.LazyDataset):
@@ -73,33 +83,141 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         """Prints how each step runs, and how it resumes."""
         explaining.explain(self)
 
-    def global_shuffle(self: Self, seed: int | None = None, *, lanes: int | None = None) -> Self:
+    def global_shuffle(
+        self: Self,
+        seed: int | None = None,
+        *,
+        lanes: int | None = None,
+        reshuffle_each_iteration: bool = True,
+    ) -> Self:
         """Shuffles all the rows, anew for each epoch. See docs/shuffling.md.
 
         Args:
             seed: By default it follows `tf.random.set_seed`, or is drawn.
             lanes: How many places of the data are read side by side. A later `shard(n, i)` reads
                 only its own blocks if `n` divides it. By default up to 24, as memory allows.
+            reshuffle_each_iteration: If False, every epoch has the order of the first.
+
+        Example:
+            >>> batches = tfio.read("clicks").global_shuffle(seed=1).repeat().batch(256)
         """
-        return self._with(building.global_shuffle(self._last, seed, lanes))
+        reshuffles = reshuffle_each_iteration is None or bool(reshuffle_each_iteration)
+        return self._with(building.global_shuffle(self._last, seed, lanes, reshuffles))
+
+    def split(
+        self: Self,
+        fractions: Sequence[float],
+        by: Columns | None = None,
+        stratify: Columns | None = None,
+        seed: int | None = None,
+    ) -> tuple[Self, ...]:
+        """Divides the rows among datasets, in the same way in every epoch, process and release.
+
+        Each side keeps the order of its rows. Without `by`, the counts are exact. Windows are
+        split in time, and those that two sides would share are left out.
+
+        Args:
+            fractions: The share of each side. They add up to 1.
+            by: A column, a list of them, or a function of a row. Rows with the same values are on
+                the same side, and stay there when data is added.
+            stratify: Given as `by` is. Each side gets its share of the rows of each value.
+            seed: Another seed gives another split. The default is 0.
+
+        Returns:
+            A dataset for each fraction.
+
+        Example:
+            >>> train, validation = tfio.read("clicks").split([0.9, 0.1], by="user")
+        """
+        sides = splitting.split(self._last, fractions, by, stratify, building.fixed_seed(seed))
+        return tuple(map(self._with, sides))
+
+    def pack(
+        self: Self,
+        length: int,
+        column: Columns | None = None,
+        eos: int | None = None,
+        whole: bool = False,
+    ) -> Self:
+        """Lays lists of tokens into rows of one length, for a language model.
+
+        Args:
+            length: The tokens in a row.
+            column: The one that holds the tokens, if there are several lists of integers.
+            eos: A token to add at the end of each text.
+            whole: If False, texts are joined and cut where a row ends. If True, each lies whole in
+                one row, and a text that is too long is an error.
+
+        Returns:
+            Dicts of `tokens`, `segment_ids` and `positions`. A row's texts count from 1, and its
+            padding has the segment 0. Positions count from 0 in each segment.
+
+        Example:
+            >>> batches = tfio.read("corpus").global_shuffle(1).pack(2048, eos=50256).batch(8)
+        """
+        length = building.count_of("length", length, packing.MAX_LENGTH)
+        hazards.check(step := packing.pack(self._last, length, column, eos, bool(whole)))
+        return self._with(step)
+
+    def windows(self: Self, size: int, stride: int = 1, by: Columns | None = None) -> Self:
+        """Gives runs of consecutive rows, so that every column gains a first axis of `size`.
+
+        Args:
+            size: The rows in a window. Rows that do not fill one are left out.
+            stride: How many rows lie between the starts of two windows.
+            by: A column, a list of them, or a function of a row. All the rows of a window then
+                have the same values there. The rows of a group need not be next to one another.
+
+        Example:
+            >>> days = tfio.read("sales").windows(48, by="store").global_shuffle(1).batch(64)
+        """
+        size, stride = building.count_of("size", size), building.count_of("stride", stride)
+        return self._with(windowing.windows(self._last, size, stride, by))
+
+    def stats(self, max_vocabulary: int = 100_000) -> statistics.Stats:
+        """Reads the rows once, and says what each column holds. Nulls are counted apart.
+
+        Args:
+            max_vocabulary: The most values that a vocabulary lists.
+
+        Returns:
+            By column name: `count`, `nulls`, `minimum`, `maximum`, `mean`, `variance`,
+            `vocabulary`, `frequencies` and `is_complete`. It prints as a table.
+
+        Example:
+            >>> stats = train.stats()
+            >>> scale = keras.layers.Normalization(None, stats["age"].mean, stats["age"].variance)
+            >>> cities = keras.layers.StringLookup(vocabulary=stats["city"].vocabulary)
+        """
+        return statistics.stats(self._last, building.count_of("max_vocabulary", max_vocabulary))
 
     def position(self, step: int) -> Position:
-        """Where the global shuffle stands once every worker has taken `step` elements."""
-        return shuffling.position(self._last, operator.index(step))
+        """Where the data stands once every worker has taken `step` elements."""
+        return positions.position(self._last, operator.index(step), locating.count)
 
     def starting_at(self: Self, position: Sequence[int]) -> Self:
         """The rest of this dataset from a `(seed, epoch, offset)`, in place of any `skip`.
 
         Without a `repeat`, that is the rest of one epoch, however often it is iterated.
         """
-        return self._with(shuffling.starting_at(self._last, position))
+        return self._with(positions.starting_at(self._last, position))
 
-    def shard_parts(self: Self, num_shards: int, index: int) -> Self:
+    def shard_parts(self: Self, num_shards: int, index: int, *, even: bool = False) -> Self:
         """A share that is read without reading the others.
 
         It is one stretch of the rows if their number is known, and else every n-th file or part.
+
+        Args:
+            num_shards: The number of workers.
+            index: This worker's number, from 0.
+            even: Whether all shares must have the same number of rows. The rows are then counted
+                first, and fewer than `num_shards` at the end are left out.
+
+        Example:
+            >>> mine = tfio.read("clicks").shard_parts(3, 0, even=True)
         """
-        return self._with(building.shard_parts(self._last, num_shards, index))
+        divide = selecting.even_share if even else building.shard_parts
+        return self._with(divide(self._last, *building.share_of("shard_parts", num_shards, index)))
 
     def locate(self, step: int, *, checkpoint_dir: Any = None) -> list[Origin]:
         """The file and row of each row of element `step`, counted from zero through the epochs.
@@ -110,9 +228,32 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         """
         return locating.locate(self._last, operator.index(step), checkpoint_dir)
 
-    def map(self: Self, map_func: Callable[..., Any], *args: Any, **kwargs: Any) -> Self:
-        """As `tf.data.Dataset.map`; before a batch it runs on whole batches, if that is safe."""
-        return self._step("map", map_func, *args, **kwargs)
+    def map(
+        self: Self, map_func: Callable[..., Any], *args: Any, seed: int | None = None, **kwargs: Any
+    ) -> Self:
+        """As `tf.data.Dataset.map`; before a batch it runs on whole batches, if that is safe.
+
+        Args:
+            map_func: A function of one element.
+            *args: Those of the stock method.
+            seed: With it, every random draw in the function depends only on the seed, the epoch
+                and the row: not on threads, the size of a batch, or the worker.
+            **kwargs: Those of the stock method.
+
+        Example:
+            >>> flipped = photos.map(tf.image.random_flip_left_right, seed=1)
+        """
+        if seed is None:
+            return self._step("map", map_func, *args, **kwargs)
+        number = building.fixed_seed(seed)
+        step = keys.keyed_map(
+            building.planned(self._last, "map", [map_func, *args], kwargs), number
+        )
+        if unkeyed := step.function.outside_state:
+            warnings.warn(
+                f"In {step.label}, the seed has no effect on {', '.join(unkeyed)}.", stacklevel=2
+            )
+        return self._with(step)
 
     def shuffle(self: Self, buffer_size: Any, *args: Any, **kwargs: Any) -> Self:
         """As `tf.data.Dataset.shuffle`; the buffer holds row ids if it can."""
@@ -124,11 +265,25 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         """As `tf.data.Dataset.batch`. On a stream, a batch is cut short at `max_wait_ms`."""
         return self._step("batch", batch_size, drop_remainder, *args, **kwargs)
 
-    def shard(self: Self, num_shards: Any, index: Any, name: str | None = None) -> Self:
+    def shard(
+        self: Self, num_shards: Any, index: Any, name: str | None = None, *, even: bool = False
+    ) -> Self:
         """As `tf.data.Dataset.shard`, but a stream is divided by its partitions.
 
         It also turns off tf.distribute's own sharding.
+
+        Args:
+            num_shards: The number of workers.
+            index: This worker's number, from 0.
+            name: As for the stock method.
+            even: Whether all workers must get the same number of elements. Fewer than `num_shards`
+                at the end are then left out, and one worker's state holds for all.
+
+        Example:
+            >>> batches = rows.global_shuffle(1).shard(3, 0, even=True).batch(256)
         """
+        if even:
+            return self._with(building.even_shard(self._last, num_shards, index))
         return self._step("shard", num_shards, index, name)
 
     def ignore_errors(self: Self, *args: Any, **kwargs: Any) -> Self:
@@ -147,6 +302,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
 
     def _step(self: Self, method: str, *args: Any, **kwargs: Any) -> Self:
         if step := building.planned(self._last, method, args, kwargs):
+            hazards.check(step)
             return self._with(step)
         return self._opaque(self._lowered, method, args, kwargs)
 

@@ -22,7 +22,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops.pipeline import stages
 from tensorflow_io.python.ops.pipeline.batch_rules import Unbatchable
 from tensorflow_io.python.ops.pipeline.functions import Function
-from tensorflow_io.python.ops.pipeline.reader import Reader
+from tensorflow_io.python.ops.pipeline.reader import Fetcher
 from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.ops.runtime.internals import Dataset, nest, structure
 from tensorflow_io.python.plan.graph import Length, Mark, Step
@@ -126,7 +126,7 @@ def gathered(tensors: Any, places: tf.Tensor) -> Any:
 
 
 class Waiting(NamedTuple):
-    """A pure map; or with no function, a prefetch."""
+    """A map that may run at any time; or with no function, a prefetch."""
 
     step: Any
     function: Function | None = None
@@ -139,7 +139,7 @@ class Held:
     mode: Mode
     #: The spec of one element that is held: an id, if there is a reader.
     held: Any
-    reader: Reader | None = None
+    reader: Fetcher | None = None
     waiting: tuple[Waiting, ...] = ()
     length: Length = None
     #: What has become of each step so far.
@@ -164,7 +164,7 @@ class Held:
         """That of an element once all that waits has been applied."""
         if self.functions:
             return self.functions[-1].output_spec
-        return internals.unbatched(self.reader.batch_spec) if self.reader else self.held
+        return self.reader.spec if self.reader else self.held
 
     @property
     def maps(self) -> list[Waiting]:

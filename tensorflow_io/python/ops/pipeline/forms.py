@@ -21,10 +21,12 @@ from tensorflow_io.python.ops.pipeline.flow import (
     rows_in,
     staged,
 )
-from tensorflow_io.python.ops.pipeline.functions import Function
+from tensorflow_io.python.ops.pipeline.functions import STATEFUL, Function
+from tensorflow_io.python.ops.pipeline.reader import keeping_blocks
 from tensorflow_io.python.ops.pipeline.stages import Mapping, ours
 from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.ops.runtime.internals import Dataset, nest, structure
+from tensorflow_io.python.plan.keying import EPOCH_STRIDE
 
 # A chunk is large enough to hide the cost of its stages, and small enough for the CPU's cache.
 _CHUNK_ROWS, _CHUNK_BYTES = 4096, 1 << 20
@@ -53,17 +55,19 @@ class Flow(Held):
 
     def elements(self) -> Elements:
         """Applies all that waits, one element at a time."""
-        flow = self
-        if reader := self.reader:
-            size = reader.chunk_rows
-            groups = self.held_groups(size, False).then(reader.fetch)
-            fetched = {"held": internals.unbatched(reader.batch_spec), "reader": None}
-            flow = self.into(Chunks, groups=groups, size=size, batch_spec=reader.batch_spec)
-            flow = flow.but(**fetched, length=self._count())
-        rows = flow.held_elements()
+        rows = self._fetched().held_elements()
         for each in rows.waiting:
             rows = rows.each(each)
         return rows.but(waiting=(), length=self.length)
+
+    def _fetched(self) -> Flow:
+        """The same flow, holding rows rather than ids. Its maps go on waiting."""
+        if not (reader := self.reader):
+            return self
+        size = reader.chunk_rows
+        groups = self.held_groups(size, False).then(reader.fetch)
+        flow = self.into(Chunks, groups=groups, size=size, batch_spec=reader.batch_spec)
+        return flow.but(held=reader.spec, reader=None, length=self._count())
 
     def chunks(self) -> tuple[Flow, bool]:
         """Applies all that waits to whole chunks, if that is possible. Also says whether it was."""
@@ -73,8 +77,9 @@ class Flow(Held):
         if not vectorize.is_columnar(spec):
             return flow, False
         sizes = [batching.row_bytes(function.output_spec) for function in self.functions]
-        widest = max([self.reader.rows.row_bytes if self.reader else 1, *sizes, 1])
-        held = flow.held_chunks(max(1, min(_CHUNK_ROWS, _CHUNK_BYTES // widest)))
+        widest = max([self.reader.row_bytes if self.reader else 1, *sizes, 1])
+        least = self.reader.least_rows if self.reader else 1
+        held = flow.held_chunks(max(least, min(_CHUNK_ROWS, _CHUNK_BYTES // widest)))
         if not self.reader and not self.functions:
             return held, True
         groups = held.groups.then(flow.on_batch)
@@ -86,6 +91,15 @@ class Flow(Held):
         flow, chunked = self.chunks()
         return flow if chunked and isinstance(flow, Chunks) else flow.elements()
 
+    def in_chunks(self, size: int) -> Chunks:
+        """As `settled`, but single elements of any shapes are gathered into chunks of `size`."""
+        flow = self.settled()
+        if isinstance(flow, Chunks):
+            return flow
+        size = 1 if self.is_live else size
+        groups, spec = flow.held_groups(size, False, True), batching.ragged_spec(flow.held)
+        return flow.into(Chunks, groups=groups, size=size, batch_spec=spec)
+
     def global_shuffle(self, step: Any) -> Flow:
         raise NotImplementedError
 
@@ -95,9 +109,10 @@ class Flow(Held):
     def map(self, step: Any, function: Function) -> Flow:
         if self.mode.blind:
             return self if function.is_identity else self._apart()
-        if not function.is_pure:
+        if not (function.is_pure or function.draws_freely):
             rows = self.elements().each(Waiting(step, function))
-            return rows.noting(step, "runs on each element: it is random or has state")
+            advice = "; with seed= its draws can run on batches" * bool(function.program_seed)
+            return rows.noting(step, f"runs on each element: {STATEFUL}{advice}")
         flow = self if function.is_identity else self._apart()
         flow = flow.but(waiting=(*self.waiting, Waiting(step, function)))
         return flow.noting(step, "runs on each element, as no batch follows it")
@@ -116,8 +131,9 @@ class Flow(Held):
             return flow.noting(step, flow.notes.get(step, "runs on each element"))
         masked = flow.masked(predicate.on_batch).but(runs_ahead=True)
         ids = self._as_ids()
-        if (reader := ids.reader) and not self.mode.marked and reader.is_resident():
-            ids = ids.but(reader=dataclasses.replace(reader, keeps_blocks=True))
+        repeats = all(function.is_pure for function in ids.functions)
+        if (reader := ids.reader) and repeats and not self.mode.marked and reader.is_resident():
+            ids = ids.but(reader=keeping_blocks(reader))
             unread = ids.held_chunks(flow.size).masked(
                 lambda x: predicate.on_batch(ids.on_batch(x))
             )
@@ -126,6 +142,33 @@ class Flow(Held):
 
     def slice(self, step: Any, kept: Any) -> Flow:
         return self.held_elements().slice(step, kept)
+
+    def shard_evenly(self, step: Any) -> Flow:
+        return self.held_elements().shard_evenly(step)
+
+    def pinned(self, epoch: int) -> Flow:
+        """Gives the elements of one iteration, whichever it is asked for."""
+        raise NotImplementedError
+
+    def keyed(self, step: Any) -> Flow:
+        flow: Any = self.settled() if step.renews else self.enumerate(step, step.first)
+
+        def shifted(pair: Any) -> Any:
+            ((keys, *flat), own), iteration = pair
+            return (keys + iteration * EPOCH_STRIDE, *flat), own
+
+        inner, shift = (
+            flow.groups.flat() if isinstance(flow, Chunks) else flow.build,
+            Mapping(shifted),
+        )
+
+        def build(start: Start) -> Dataset:
+            told = Dataset.from_tensors(stages.int64(start.iteration)).repeat()
+            iterations = told if self.mode.numbered else stages.iterations_of(step)
+            return shift(internals.stock_zip((inner(start), iterations), None))
+
+        flow = flow.with_flat(build) if isinstance(flow, Chunks) else flow.but(build=build)
+        return flow.noting(step, "are those of this epoch" if step.renews else "count the elements")
 
     def repeat(self, step: Any, count: int | None) -> Flow:
         return self.held_elements().repeat(step, count)
@@ -152,9 +195,9 @@ class Flow(Held):
 
     def cache(self, step: Any) -> Flow:
         flow, spec = self._as_ids().batched()
-        reader = flow.reader
-        if reader and spec is not None and reader.rows.is_cheap and reader.is_resident(True):
-            flow = flow.but(reader=dataclasses.replace(reader, keeps_blocks=True))
+        reader, repeats = flow.reader, all(function.is_pure for function in flow.functions)
+        if reader and spec is not None and repeats and reader.is_cheap and reader.is_resident(True):
+            flow = flow.but(reader=keeping_blocks(reader))
             return flow.frozen().noting(step, "keeps the decoded blocks; vectorized maps run again")
         return self.settled().frozen().noting(step, "keeps what it is given in memory")
 
@@ -166,6 +209,8 @@ class Flow(Held):
         return self.settled().enumerate(step, first)
 
     def batch(self, step: Any, size: int, drop_remainder: bool) -> Elements:
+        if self.reader and self.reader.least_rows > size:
+            return self._fetched().batch(step, size, drop_remainder)
         flow, spec = self.batched()
         if spec is None or (step.takes_any_shape and not vectorize.is_columnar(spec)):
             rows = flow.elements()
@@ -205,12 +250,7 @@ class Flow(Held):
         rows = max(step.sizes)
 
         def measured(flow: Flow) -> Chunks:
-            flow = flow.map(step, step.measure).settled()
-            if isinstance(flow, Elements):
-                size = 1 if self.is_live else rows
-                groups, spec = flow.held_groups(size, False, True), batching.ragged_spec(flow.held)
-                return flow.into(Chunks, groups=groups, size=size, batch_spec=spec)
-            return flow
+            return flow.map(step, step.measure).in_chunks(rows)
 
         flow = measured(self)
         build = buckets.bucketed(flow, flow.groups, step, lambda x: measured(self.recall(x)).groups)
@@ -250,6 +290,10 @@ class Flow(Held):
         return flow.noting(step, "runs on row ids" if self.reader else self._PICKS)
 
     _PICKS = "runs on chunks of rows"
+
+
+def _sliced(kept: Any) -> Callable[[Dataset], Dataset]:
+    return lambda dataset: dataset.take(-1 if kept.stop is None else kept.stop).skip(kept.start)
 
 
 def built_once(build: Build, eager: bool) -> Build:
@@ -315,7 +359,7 @@ class Elements(Flow):
             return flow.noting(step, "narrows the range of rows to read")
         # A stream goes on, so that `take` is a number of elements for each run.
         if not self.mode.marked or (self.is_live and kept.stop is not None):
-            return self.then(step.stock)._picking(step, kept)
+            return self.then(step.stock or _sliced(kept))._picking(step, kept)
 
         def build(start: Start) -> Dataset:
             taken = start.number("taken")
@@ -325,6 +369,28 @@ class Elements(Flow):
             return dataset.skip(rest.start - taken).shard(rest.step, 0).take(len(rest))
 
         return self.but(build=build)._picking(step, kept)
+
+    def shard_evenly(self, step: Any) -> Flow:
+        count, own = step.count, step.count - 1 if self.mode.marked else step.index
+
+        def pick(round: Any) -> Dataset:
+            values, row_marks = round
+            chosen = nest.map_structure(lambda each: each.skip(step.index).take(1), values)
+            return internals.stock_zip(
+                (chosen, nest.map_structure(lambda x: x.skip(own), row_marks)), None
+            )
+
+        def dealt(dataset: Dataset) -> Dataset:
+            if not self.mode.marked and self.length is not None:
+                whole = -1 if self.length == math.inf else self.length // count * count
+                return dataset.take(whole).shard(count, step.index)
+            rounds = dataset.window(count, drop_remainder=True)
+            return rounds.flat_map(stages.whole(pick, rounds.element_spec))
+
+        return self.then(dealt)._picking(step, step.kept)
+
+    def pinned(self, epoch: int) -> Flow:
+        return self.but(build=lambda start: self.build(Start(epoch, start.mark)))
 
     def repeat(self, step: Any, count: int | None) -> Flow:
         if not self.mode.numbered:
@@ -459,6 +525,22 @@ class Chunks(Flow):
             return chunks if start.number("taken") < stop else chunks.take(0)
 
         return self.thinned(taken if stop < FAR else masked)._picking(step, kept)
+
+    def shard_evenly(self, step: Any) -> Flow:
+        if self._needs_stock_stages or not vectorize.is_columnar(self.batch_spec):
+            return super().shard_evenly(step)
+        count, own = step.count, step.count - 1 if self.mode.marked else step.index
+
+        def pick(chunk: Any) -> Any:
+            firsts = tf.range(rows_in(chunk) // count) * count
+            return gathered(chunk[0], firsts + step.index), gathered(chunk[1], firsts + own)
+
+        rounds = self.held_groups(count * max(1, self.size // count), False).build
+        return self.thinned(staged(rounds, Mapping(pick)))._picking(step, step.kept)
+
+    def pinned(self, epoch: int) -> Flow:
+        build = self.groups.build
+        return self.but(groups=self.groups._replace(build=lambda x: build(Start(epoch, x.mark))))
 
     def enumerate(self, step: Any, first: int) -> Flow:
         if self.functions or self.reader:

@@ -5,18 +5,19 @@ from __future__ import annotations
 import copy
 import functools
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import stages, vectorize
+from tensorflow_io.python.ops.pipeline import draws, stages, vectorize
 from tensorflow_io.python.ops.pipeline.batch_rules import Unbatchable
 from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.ops.runtime.internals import structure
 
 # These differ between processes or TensorFlow releases, though the function is the same.
 _UNSTABLE_ATTRIBUTES = ("token", "shared_name", "container", "seed", "seed2", "output_shapes")
+STATEFUL = "it is random or has state"
 _PASS_THROUGH = ("Identity", "EnsureShape")
 
 
@@ -30,23 +31,54 @@ class Function:
         self._batched: dict[str, Any] = {}
         #: The spec of what the user's function gives, if this one gives more.
         self._result_spec: Any = None
+        self._made_of: Function | None = None
+
+    def remade(self, call: Callable[[Any], Any], input_spec: Any, output_spec: Any) -> Function:
+        """Another function of the same name, given as one of flat tensors."""
+        flat = stages.flat_spec(input_spec)
+        other = Function(stages.whole(call, flat), flat)
+        other.label, other.input_spec, other.output_spec = self.label, input_spec, output_spec
+        # A py_function lives only as long as the graph that it was first traced in.
+        other._made_of = self
+        return other
 
     @functools.cached_property
+    def _stateful_ops(self) -> list[tf.Operation]:
+        return list(_stateful_in(self.concrete.graph))
+
+    @property
+    def outside_state(self) -> list[str]:
+        return sorted({op.type for op in self._stateful_ops})
+
+    @property
     def is_pure(self) -> bool:
-        ops = self.concrete.graph.get_operations()
-        return not any(
-            op.op_def.is_stateful and not internals.reads_constant_table(op) for op in ops
-        )
+        return not self._stateful_ops
+
+    @property
+    def draws_freely(self) -> bool:
+        ops = self._stateful_ops
+        return bool(ops) and all(draws.seeds_of(op) == (0, 0) for op in ops)
+
+    @property
+    def program_seed(self) -> int:
+        """What `tf.random.set_seed` gave its draws, or 0."""
+        return next((seeds[0] for op in self._stateful_ops if (seeds := draws.seeds_of(op))), 0)
+
+    @functools.cached_property
+    def passed_through(self) -> list[int | None]:
+        """For each tensor that it gives, the number of the one that it took, if it is the same."""
+        graph, origins = self.concrete.graph, []
+        numbers = {tensor.name: number for number, tensor in enumerate(graph.inputs)}
+        for tensor in graph.outputs:
+            while tensor.op.type == "Identity":
+                tensor = tensor.op.inputs[0]
+            origins.append(numbers.get(tensor.name))
+        return origins
 
     @functools.cached_property
     def is_identity(self) -> bool:
         """tf.data deletes such a map, so it keeps no steps apart."""
-        graph, origins = self.concrete.graph, []
-        for tensor in graph.outputs:
-            while tensor.op.type == "Identity":
-                tensor = tensor.op.inputs[0]
-            origins.append(tensor.name)
-        return origins == [tensor.name for tensor in graph.inputs]
+        return self.passed_through == [*range(len(self.concrete.graph.inputs))]
 
     @functools.cached_property
     def digest(self) -> str:
@@ -95,8 +127,8 @@ class Function:
         Raises:
             Unbatchable: With the reason why the function has to run once per row.
         """
-        if not self.is_pure:
-            raise Unbatchable("it is random or has state")
+        if not (self.is_pure or self.draws_freely):
+            raise Unbatchable(STATEFUL)
         vectorize.check_specs(batch_spec, self.output_spec)
         if (key := repr(batch_spec)) not in self._batched:
             self._batched[key] = None
@@ -113,6 +145,17 @@ class Function:
         if isinstance(self._batched[key], str):
             raise Unbatchable(self._batched[key])
         return self._batched[key]
+
+
+def _stateful_in(graph: Any) -> Iterator[tf.Operation]:
+    for op in graph.get_operations():
+        if not op.op_def.is_stateful or op.type == "Assert" or internals.reads_constant_table(op):
+            continue
+        if op.type in ("StatefulPartitionedCall", "If", "Case", "While"):
+            for called in internals.called_graphs(op):
+                yield from _stateful_in(called)
+        else:
+            yield op
 
 
 def _hash(*parts: Any) -> str:

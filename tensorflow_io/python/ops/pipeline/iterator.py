@@ -12,7 +12,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import lowering, marks, saved_stages, stages, states
+from tensorflow_io.python.ops.pipeline import (
+    locating,
+    lowering,
+    marks,
+    saved_stages,
+    stages,
+    states,
+)
 from tensorflow_io.python.ops.pipeline.flow import Start
 from tensorflow_io.python.ops.pipeline.forms import Elements
 from tensorflow_io.python.ops.pipeline.lowering import Lowering, mode_of
@@ -21,7 +28,7 @@ from tensorflow_io.python.ops.runtime import internals, workers
 from tensorflow_io.python.ops.runtime.internals import Dataset
 from tensorflow_io.python.plan import cursor, shuffling
 from tensorflow_io.python.plan.graph import Step, steps_of, walk
-from tensorflow_io.python.plan.sources import GlobalShuffle, Rows
+from tensorflow_io.python.plan.sources import Rows
 from tensorflow_io.python.plan.steps import Repeat, WithOptions
 
 Pack = Callable[[Sequence[tf.Tensor]], Any]
@@ -48,7 +55,7 @@ class PlannedIterator(states.Stateful, internals.OwnedIterator):
         self._last = self._graph = last
         self._saved_often, self._pack = saved_often, _packer(last.spec, itertools.count())
         # Making a dataset takes longer than a short epoch, so a dropped iterator leaves its own.
-        spare = last.lowered.setdefault("spare", [])
+        spare: list[tuple[stages.Register, Any]] = last.lowered.setdefault("spare", [])
         self._register, marked = spare.pop() if spare else (stages.Register(), None)
         # Once a dataset has been restored from b63f3bc, that lowering counts its epochs.
         if states.RELEASE in last.lowered or not cursor.is_marked(last):
@@ -59,7 +66,7 @@ class PlannedIterator(states.Stateful, internals.OwnedIterator):
         marked = self._marked(Start(shuffling.next_iteration(last)), built=marked)
         super().__init__(marked)
         self._register.write(stages.int64([]))
-        if not steps_of(last, GlobalShuffle):
+        if not shuffling.counters(last):
             # A tf.function that has captured the resource may outlive this object.
             weakref.finalize(internals.resource_of(self), spare.append, (self._register, marked))
 
@@ -168,7 +175,8 @@ class PlannedIterator(states.Stateful, internals.OwnedIterator):
             # TensorFlow's own walks the element spec anew for each element, at twice the cost.
             types = self._flat_output_types, self._flat_output_shapes
             return self._pack(internals.get_next(internals.resource_of(self), *types))
-        except (tf.errors.InvalidArgumentError, tf.errors.DataLossError):
+        except (tf.errors.InvalidArgumentError, tf.errors.DataLossError) as error:
+            locating.blame_long_text(self._graph, error)
             if self.lowering or not self._runs_ahead:
                 raise
         # One bad row has failed its whole chunk. Row by row, all that come before it are delivered.

@@ -23,11 +23,11 @@ def concatenate(step: Any, flows: Sequence[Flow]) -> Flow:
     if len(chunks) == len(flows) and all(x.batch_spec == chunks[0].batch_spec for x in chunks):
         build = _one_after_another([x.groups.flat() for x in chunks], chunks, many=True)
         first = chunks[0].but(size=max(each.size for each in chunks)).with_flat(build)
-        return _joined(first, chunks, step).noting(step, "runs on chunks of rows")
+        return joined(first, chunks, step).noting(step, "runs on chunks of rows")
     rows = [flow.elements() for flow in settled]
     build = _one_after_another([each.build for each in rows], rows, many=False)
     first_rows = rows[0].but(build=build)
-    return _joined(first_rows, rows, step).noting(step, "runs on each element")
+    return joined(first_rows, rows, step).noting(step, "runs on each element")
 
 
 def zipped(step: Any, flows: Sequence[Flow]) -> Flow:
@@ -63,7 +63,7 @@ def zipped(step: Any, flows: Sequence[Flow]) -> Flow:
             spec = _nested(step, [each.batch_spec for each in chunks])
             build = staged(together([each.build for each in groups]), stages.Mapping(cut))
             first = chunks[0].but(size=size, batch_spec=spec).with_flat(build)
-            return _joined(first, chunks, step).noting(step, "runs on chunks of rows")
+            return joined(first, chunks, step).noting(step, "runs on chunks of rows")
 
     rows = [flow.elements() for flow in settled]
 
@@ -76,14 +76,14 @@ def zipped(step: Any, flows: Sequence[Flow]) -> Flow:
     stage = stages.Mapping(pair) if mode.marked or mode.origins else relabel
     build = staged(together([each.build for each in rows]), stage)
     first_rows = rows[0].but(build=build)
-    return _joined(first_rows, rows, step).noting(step, "runs on each element")
+    return joined(first_rows, rows, step).noting(step, "runs on each element")
 
 
 def _nested(step: Any, parts: Sequence[Any]) -> Any:
     return nest.pack_sequence_as(step.spec, [x for part in parts for x in nest.flatten(part)])
 
 
-def _joined(first: Flow, flows: Sequence[Flow], step: Any) -> Flow:
+def joined(first: Flow, flows: Sequence[Flow], step: Any) -> Flow:
     sizes = [flow.element_bytes for flow in flows]
     return first.but(
         held=step.spec,

@@ -6,8 +6,11 @@ import itertools
 import math
 from typing import Any
 
-from tensorflow_io.python.ops.pipeline import stages, states
+import tensorflow as tf
+
+from tensorflow_io.python.ops.pipeline import keys, stages, states
 from tensorflow_io.python.ops.pipeline.flow import Start
+from tensorflow_io.python.ops.pipeline.functions import Function
 from tensorflow_io.python.ops.pipeline.lowering import Lowering, mode_of
 from tensorflow_io.python.ops.readers import provenance
 from tensorflow_io.python.ops.runs.checkpoints import Folder
@@ -15,8 +18,19 @@ from tensorflow_io.python.ops.runs.pins import Pins
 from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.plan import cursor, seeds
 from tensorflow_io.python.plan.graph import Step, steps_of, walk
+from tensorflow_io.python.plan.grouping import Pack
+from tensorflow_io.python.plan.keying import Keyed
+from tensorflow_io.python.plan.mixing import Mix
 from tensorflow_io.python.plan.sources import Opaque, Records, Rows
-from tensorflow_io.python.plan.steps import Concatenate, Enumerate, Repeat, Shuffle, Skip, Zip
+from tensorflow_io.python.plan.steps import (
+    Concatenate,
+    Enumerate,
+    Filter,
+    Repeat,
+    Shuffle,
+    Skip,
+    Zip,
+)
 
 
 def locate(last: Step, step: int, checkpoint_dir: Any) -> list[provenance.Origin]:
@@ -40,8 +54,7 @@ def locate(last: Step, step: int, checkpoint_dir: Any) -> list[provenance.Origin
         epoch, offset = (0, step) if last.length == math.inf else divmod(step, last.length)
         last, step = Skip((last,), last.spec, offset, stock=lambda x: x.skip(offset)), 0
 
-    joins = Concatenate | Enumerate | Zip
-    blind = not any(each.reads_values or isinstance(each, joins) for each in walk(last))
+    blind = not any(map(_needs_values, walk(last)))
     numbered = cursor.is_marked(last)
     lowering = Lowering(mode_of(last, origins=True, blind=blind, numbered=numbered))
     flow, only_ids = lowering.elements(last), stages.Mapping(lambda element: element[1])
@@ -59,6 +72,40 @@ def locate(last: Step, step: int, checkpoint_dir: Any) -> list[provenance.Origin
         if not count:
             raise ValueError(f"{next(walk(last)).label} gives this dataset no elements.")
         epoch, step = epoch + 1, step - count
+
+
+def count(last: Step, epoch: int, limit: int) -> int:
+    """The elements in one iteration, up to a limit."""
+    flow = Lowering(mode_of(last, numbered=True)).flow(last).held_elements()
+    numbers = flow.build(Start(epoch)).take(limit)
+    return int(numbers.reduce(stages.int64(0), stages.ours(lambda done, _: done + 1)))
+
+
+def blame_long_text(last: Step, error: tf.errors.OpError) -> None:
+    """The kernel that packs does not know where its texts come from, so this looks for the text."""
+    for step in steps_of(last, Pack):
+        if f"does not fit {step.label}" not in error.message or not _repeats(step):
+            continue
+        text, room = keys.inlined(step.text), step.size - (step.eos is not None)  # type: ignore[arg-type]
+        test = stages.whole(lambda row: tf.size(text(row)) > room, step.input.spec)  # noqa: B023
+        long = Filter(step.inputs, step.input.spec, Function(test, step.input.spec))
+        origin = locate(seeds.apply(long, seeds.choose(long, None)), 0, None)[0]
+        advice = error.message.partition("does not fit")[2].partition("\n")[0]
+        message = f"{origin.file}, row {origin.row}: this text does not fit{advice}"
+        raise tf.errors.InvalidArgumentError(None, None, message) from None
+
+
+def _repeats(last: Step) -> bool:
+    """Whether running the graph again gives the same elements, and can tell their rows."""
+    return all(
+        not isinstance(step, Opaque | Records) and all(x.is_pure for x in step.functions)
+        for step in walk(last)
+    )
+
+
+def _needs_values(step: Step) -> bool:
+    is_arithmetic = step.is_indexed or not isinstance(step, Keyed | Mix)
+    return step.reads_values or isinstance(step, Concatenate | Enumerate | Zip) or not is_arithmetic
 
 
 def _origins(found: Any, lowering: Lowering) -> list[provenance.Origin]:
@@ -81,6 +128,8 @@ def _of_run(last: Step, folder: Folder, step: int) -> tuple[Step, int]:
         raise ValueError(f"{folder.name} holds no checkpoint of tfio.fit.")
     data = saved.facts["data"]
     last = seeds.apply(last, seeds.choose(last, data.get("seeds")))
+    if (draw_seed := saved.facts.get("draw_seed")) is not None:
+        last = keys.all_keyed(last, draw_seed)
     if changes := Pins(steps_of(last, Rows)).changes(folder, saved.facts["inputs"]):
         raise ValueError(f"The data has changed since {saved.name} was saved: {changes}.")
     if "state" in data:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Collection, Mapping, Sequence
@@ -9,7 +10,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import joining, marks, polling, ranges, stages
+from tensorflow_io.python.ops.pipeline import joining, marks, mixed, packed, polling, ranges, stages
 from tensorflow_io.python.ops.pipeline.flow import ID, Mode, Start
 from tensorflow_io.python.ops.pipeline.forms import Chunks, Elements, Flow
 from tensorflow_io.python.ops.runtime import internals
@@ -78,6 +79,32 @@ class Lowering:
     def rows(self, step: Any) -> Flow:
         self.origins[name := f"source {len(self.origins)}"] = step
         return ranges.start(step, self.mode, name)
+
+    def view(self, step: Any) -> Flow:
+        below = self.flow(step.input)
+        notes = {each.step: "runs on the rows of each batch" for each in below.maps}
+        return self.rows(step).but(notes={**below.notes, **notes, step: step.summary})
+
+    def mix(self, step: Any) -> Flow:
+        if not step.is_indexed:
+            return mixed.by_element(step, [self.flow(each) for each in step.inputs])
+        told = self._told(marked=False)
+        return mixed.by_position(step, [told.flow(each) for each in step.inputs], self.mode)  # type: ignore[misc]
+
+    def pack(self, step: Any) -> Flow:
+        return packed.pack(step, self.flow(step.input))
+
+    def resumed(self, step: Any) -> Flow:
+        flow = self._told().flow(step.input).pinned(step.epoch).but(mode=self.mode)
+        flow = flow.slice(step, step.kept)
+        how = "narrows the range of rows to read" if step.is_indexed else "reads up to there"
+        return flow.noting(step, how)
+
+    def _told(self, **changes: bool) -> Lowering:
+        """A lowering whose flows are told their iteration, and do not count."""
+        other = Lowering(dataclasses.replace(self.mode, numbered=True, **changes))
+        other.origins = self.origins
+        return other
 
     def records(self, step: Any) -> Flow:
         return polling.start(step, self.mode, self._sessions.get(step))

@@ -128,7 +128,7 @@ def repeated(build: Build, count: int | None, length: Length, many: bool) -> Bui
                     latest.write(number[None])
                 flat, inner = element
                 own = for_rows(number, rows_in(flat)) if many else number
-                return flat, {"input": inner, "round": own}
+                return flat, {"input": inner, "round": own} if inner else inner
 
             iteration = start.iteration * rounds_begun(count) + number
             return stages.Mapping(tag)(build(Start(iteration, mark)))

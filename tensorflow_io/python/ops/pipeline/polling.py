@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -77,14 +78,17 @@ def element_spec(stream: Stream) -> Any:
     return internals.unbatched(stages.traced(one, tf.TensorSpec([], tf.string))[1])
 
 
-def start(step: Any, mode: Mode, session: Session | None) -> Flow:
-    stream, spec = step.stream, internals.batched(step.spec)
+def start(step: Any, mode: Mode, session: Session | None, keyed: Any = None) -> Flow:
+    """With `keyed`, a record's key is its count, which a position keeps from run to run."""
+    stream, held = step.stream, (keyed or step).spec
+    spec = internals.batched(held)
     thins = bool(
         (stream.options.decoder and stream.options.decoder.skips) or (session and session.early)
     )
 
     def expand(polled: Any) -> tuple[Any, Any]:
         batch, counts = records_in(stream, polled)
+        batch = (counts + keyed.first, batch) if keyed else batch
         return batch, {session.key: counts} if session else {}
 
     def thin(polled: Any) -> Any:
@@ -107,7 +111,8 @@ def start(step: Any, mode: Mode, session: Session | None) -> Flow:
 
     return Polled(
         mode=mode,
-        held=step.spec,
+        held=held,
+        with_keys=functools.partial(start, step, mode, session),
         notes={step: f"a stream, read in blocks; commit={stream.options.commit!r}"},
         sessions={session.key: session.number} if session else {},
         is_live=True,
@@ -126,6 +131,12 @@ class Polled(Chunks):
     blocks: Callable[..., Groups]
     #: Whether some records of a block are left out.
     thins: bool
+    with_keys: Callable[[Any], Flow]
+
+    def keyed(self, step: Any) -> Flow:
+        if step.input.inputs:
+            return super().keyed(step)
+        return self.with_keys(step).noting(step, "count the records")
 
     def map(self, step: Any, function: Function) -> Flow:
         """Any map waits, so that a batch after it can still be the kernel's."""

@@ -26,13 +26,14 @@ _IDS_PER_CHUNK = 8192
 
 def start(step: Any, mode: Mode, origin: str) -> Flow:
     """All the rows of a source. `origin` names the mark that holds their ids for `locate`."""
-    reader: Reader = step.reader
-    known: Any = {"mode": mode, "held": ID, "element_bytes": reader.rows.row_bytes}
+    reader: Reader = dataclasses.replace(step.reader, origin=origin)
+    known: Any = {"mode": mode, "held": ID, "element_bytes": reader.row_bytes}
     known |= {"reader": None if mode.blind else reader}
     count = "an unknown number of" if reader.count is None else reader.count
     known["notes"] = {step: f"{count} rows, read in blocks"}
     if reader.rows.count is not None:
-        return Indexed(**known, source=reader, origin=origin, first=0, stop=reader.rows.count)
+        stop = reader.rows.count if reader.count is None else reader.count
+        return Indexed(**known, source=reader, first=0, stop=stop)
     groups = _scanned(reader.rows, mode, origin)
     return Chunks(**known, groups=groups, size=_IDS_PER_CHUNK, batch_spec=IDS)
 
@@ -41,7 +42,7 @@ def pick(flow: Flow, wanted: Sequence[Mark]) -> Flow:
     """The elements of a flow of ids that had these marks, with no marks of their own."""
     step = flow.step if isinstance(flow, Indexed) else 1
     ids = int64([mark["position"] - step for mark in wanted])
-    ids = flow.place_of(ids) if isinstance(flow, Indexed) else ids
+    ids = flow.places(ids) if isinstance(flow, Indexed) else ids
     dataset = Dataset.from_tensor_slices(((ids,), {}))
     mode = dataclasses.replace(flow.mode, marked=False)
     return flow.into(Elements, build=lambda _: dataset, mode=mode, length=None)
@@ -51,8 +52,8 @@ def pick(flow: Flow, wanted: Sequence[Mark]) -> Flow:
 class Indexed(Flow):
     """Evenly spaced positions. A batch of them needs only its first, and a mark the next."""
 
-    source: Reader
-    origin: str
+    #: The reader, which `locate` needs even if it reads no values.
+    source: Any
     first: int
     #: An int, or a tensor while tracing.
     stop: Any
@@ -60,27 +61,60 @@ class Indexed(Flow):
     endless: bool = False
     #: How far each iteration lies beyond the last.
     period: int = 0
-    #: Turns positions into what the reader takes, after a repeat has made them its own.
-    place_of: Callable[[tf.Tensor], tf.Tensor] = dataclasses.field(default=lambda x: x)
-    #: The `GlobalShuffle` whose positions these are, if any.
-    shuffle_step: Any = None
+    #: Turns positions into what the reader takes, after a step has made them its own.
+    place_of: Callable[[tf.Tensor], tf.Tensor] | None = None
+    #: The step that counts the iterations: a `GlobalShuffle`, a `Mix` or a `Keyed`.
+    counter: Any = None
+
+    def places(self, positions: tf.Tensor) -> tf.Tensor:
+        return self.place_of(positions) if self.place_of else positions
 
     def global_shuffle(self, step: Any) -> Flow:
-        ids_at = functools.partial(
-            order.ids_at, self.source.rows, step.order, step.seed, not self.mode.blind
-        )
+        rows, length = self.source.rows, step.order.length
+
+        def ids_at(positions: tf.Tensor, loading: bool) -> tf.Tensor:
+            positions = positions if step.reshuffles else positions % length
+            return order.ids_at(rows, step.order, step.seed, loading, positions)
+
         # The shuffle knows which blocks come next, and the table does not.
-        source = dataclasses.replace(self.source, ids_at=ids_at, reads_ahead=False)
-        flow = self.but(
-            source=source,
-            reader=self.reader and source,
+        flow = self._reading(ids_at=ids_at, reads_ahead=False, epoch_rows=length).but(
             first=step.start or 0,
             stop=FAR if step.stop is None else step.stop,
             endless=step.stop is None,
             period=(step.stop or 0) * (step.start is None),
-            shuffle_step=step,
+            counter=step,
         )
-        return flow.noting(step, step.order.summary)
+        return flow.noting(step, step.order.summary + ", for every epoch" * (not step.reshuffles))
+
+    def keyed(self, step: Any) -> Flow:
+        if not step.is_indexed:
+            return super().keyed(step)
+        flow = self._reading(gives_keys=True).noting(step, "the reader makes each row's")
+        if self.counter:
+            return flow
+        return flow._reading(epoch_rows=self.stop).but(period=self.stop, counter=step)
+
+    def pinned(self, epoch: int) -> Flow:
+        shift = epoch * self.period
+        stop = self.stop + shift * (not self.endless)
+        return self.but(first=self.first + shift, stop=stop, period=0)
+
+    def shard_evenly(self, step: Any) -> Flow:
+        """Its positions are those at which the rounds begin."""
+        if not isinstance(self.stop, int):
+            return super().shard_evenly(step)
+        last = (step.count - 1) * self.step * (not self.endless)
+        flow = self.but(
+            stop=max(self.first, self.stop - last),
+            step=self.step * step.count,
+            stride=self.stride * step.count,
+            place_of=lambda positions: self.places(positions + step.index * self.step),
+        )
+        return flow.noting(step, "narrows the range of rows to read")
+
+    def _reading(self, **changes: Any) -> Indexed:
+        source = dataclasses.replace(self.source, **changes)
+        return self.but(source=source, reader=self.reader and source)
 
     def slice(self, step: Any, kept: Any) -> Flow:
         if not isinstance(self.stop, int):
@@ -101,7 +135,7 @@ class Indexed(Flow):
 
         def place_of(positions: tf.Tensor) -> tf.Tensor:
             inner = self.first + positions % rows * self.step + positions // rows * self.period
-            return self.place_of(inner)
+            return self.places(inner)
 
         endless = count is None or count * rows >= FAR
         stop = FAR if endless else rows * (count or 0)
@@ -114,9 +148,7 @@ class Indexed(Flow):
     def frozen(self) -> Flow:
         if not self.mode.numbered:
             return self if not self.period else self.held_elements().frozen()
-        chunks = self.held_chunks(_IDS_PER_CHUNK)
-        build = chunks.groups.build
-        return chunks.but(groups=chunks.groups._replace(build=lambda x: build(Start(0, x.mark))))
+        return self.held_chunks(_IDS_PER_CHUNK).pinned(0)
 
     def batch(self, step: Any, size: int, drop_remainder: bool) -> Elements:
         def skipping(batches: int) -> Elements:
@@ -127,7 +159,7 @@ class Indexed(Flow):
         return batches.but(skipping=skipping if isinstance(self.stop, int) else None)
 
     def held_elements(self) -> Elements:
-        if self.mode.marked or self.mode.origins or self.shuffle_step:
+        if self.mode.marked or self.mode.origins or self.counter or self.place_of:
             ids = self.held_chunks(_IDS_PER_CHUNK).but(length=self._count()).held_elements()
             return ids.but(length=self.length)
         every = self._every(self.step, self.stop, self._rows)
@@ -142,9 +174,9 @@ class Indexed(Flow):
         def expand(first: tf.Tensor) -> tuple[tf.Tensor, Any]:
             stop = first // self.period * self.period + self.stop if bounded else self.stop
             positions = _ids_from(first, stride, stop, self.step)
-            places = self.place_of(positions)
+            places = self.places(positions)
             if self.mode.origins:
-                return places, {self.origin: self.source.ids(places)}
+                return places, self.source.origins(places)
             return places, {"position": positions + self.step} if self.mode.marked else {}
 
         def resumed(start: Start) -> Dataset:
@@ -154,7 +186,7 @@ class Indexed(Flow):
 
         if self.mode.numbered:
             return Groups(resumed, expand)
-        if self.shuffle_step:
+        if self.counter:
             return Groups(
                 lambda _: self._by_iteration(Dataset.range(self.first, limit, stride)), expand
             )
@@ -170,18 +202,22 @@ class Indexed(Flow):
 
     def _how_batches_are_made(self) -> str:
         return "one kernel call gathers " + (
-            "its rows by id" if self.shuffle_step else "a range of rows"
+            "its rows by id" if self.counter else "a range of rows"
         )
 
     def dealt(self) -> Flow:
-        rows, shuffle = self.source.rows, self.shuffle_step
+        source, shuffle = self.source, self.counter
+        is_plain = isinstance(source, Reader) and not (source.selection or source.gives_keys)
+        if not is_plain or self.place_of or (shuffle and not shuffle.reshuffles):
+            return self
+        rows = source.rows
         positions = (
             range(self.first, self.stop, self.step) if isinstance(self.stop, int) else range(0)
         )
         if not isinstance(rows, TableRows) or not dealing.can_deal(positions, shuffle):
             return self
         groups = Groups.of_flat(dealing.runs(rows, positions, shuffle), IDS)
-        reader = self.reader and dataclasses.replace(self.reader, ids_at=None, reads_ahead=False)
+        reader = self._reading(ids_at=None, reads_ahead=False, epoch_rows=0).reader
         known = {"reader": reader, "length": None, "size": _IDS_PER_CHUNK, "batch_spec": IDS}
         return self.into(Chunks, groups=groups, **known)
 
@@ -205,9 +241,9 @@ class Indexed(Flow):
 
     def _by_iteration(self, firsts: Dataset) -> Dataset:
         """Where TensorFlow makes the iterators, only a stage of its own can count them."""
-        shuffle = self.shuffle_step
+        counter = self.counter
         # With one more stage, tf.data's state of the other order fails to restore, as it should.
-        firsts = stages.cancellable(firsts) if shuffle.estimated else firsts
+        firsts = stages.cancellable(firsts) if getattr(counter, "estimated", None) else firsts
         if not self.period:
             # The range is never used up. Repeating it gives the dataset its cardinality.
             return firsts.repeat() if self.endless else firsts
@@ -217,9 +253,7 @@ class Indexed(Flow):
             iteration = library.ops.io_iteration(known, pair[1])
             return iteration, pair[0] + iteration * self.period
 
-        with internals.eagerly(not shuffle.traced):
-            share = "draws", self.first, self.step, self.period
-            draws = shuffle.iterations.setdefault(share, stages.Draws())
+        draws = stages.draws_of(counter, self.first, self.step, self.period)
         return internals.stock_zip((firsts, draws), None).scan(int64(-1), shift)
 
 

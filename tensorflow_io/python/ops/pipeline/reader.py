@@ -5,34 +5,76 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
 
 import tensorflow as tf
 
 from tensorflow_io.python.ops.pipeline import stages
 from tensorflow_io.python.ops.readers import provenance, sizes
 from tensorflow_io.python.ops.readers.rows import Assemble, Rows, TableRows, TensorRows
+from tensorflow_io.python.ops.readers.selection import Selection
 from tensorflow_io.python.ops.runtime import internals, settings
+from tensorflow_io.python.plan.keying import EPOCH_STRIDE
 
 IDS = tf.TensorSpec([None], tf.int64)
 # Rows that are wanted one at a time are still read in chunks. tf.data's own state holds one.
 _CHUNK_BYTES, _CHUNK_ROWS = 256 << 10, 1024
 
 
+class Fetcher(Protocol):
+    """What a flow needs of the source, or mix of sources, whose places it holds."""
+
+    @property
+    def spec(self) -> Any: ...
+    @property
+    def batch_spec(self) -> Any: ...
+    @property
+    def row_bytes(self) -> int: ...
+    @property
+    def is_cheap(self) -> bool: ...
+    @property
+    def chunk_rows(self) -> int: ...
+    @property
+    def least_rows(self) -> int:
+        """Fetching fewer at once would be slow."""
+
+    def fetch(self, places: tf.Tensor) -> Any: ...
+    def origins(self, places: tf.Tensor) -> Mapping[str, tf.Tensor]: ...
+    def is_resident(self, measuring: bool = False) -> bool: ...
+    def holds_window(self, window: int, measuring: bool) -> bool: ...
+
+
+def keeping_blocks(reader: Any) -> Fetcher:
+    return dataclasses.replace(reader, keeps_blocks=True)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Reader:
     rows: Rows
     assemble: Assemble
-    batch_spec: Any
-    #: Turns what a flow counts in into ids, as a global shuffle does with positions.
-    ids_at: Callable[[tf.Tensor], tf.Tensor] | None = None
+    rows_spec: Any
+    #: Turns a global shuffle's positions into ids, given whether to start loading their blocks.
+    ids_at: Callable[[tf.Tensor, bool], tf.Tensor] | None = None
+    #: Which of the rows it gives, if not all; or at which its windows start.
+    selection: Selection | None = None
+    windows: Any = None
+    #: How many places an epoch has, if they count on through the epochs.
+    epoch_rows: int = 0
+    #: Whether each row comes as a pair of its key and itself.
+    gives_keys: bool = False
+    #: The name of the mark that holds its ids for `locate`.
+    origin: str = ""
+    #: Whether so many sources are read in turn that none may keep a block over the budget.
+    is_one_of_many: bool = False
     #: Whether the blocks after those that are asked for will be wanted too.
     reads_ahead: bool = True
     #: Whether blocks stay in memory once all their rows have been delivered.
     keeps_blocks: bool = False
     #: Which share of a source's parts the rows are, if they are one.
     share: str = ""
+
+    least_rows = 1
 
     @classmethod
     def of(cls, rows: Rows, assemble: Assemble) -> Reader:
@@ -44,7 +86,25 @@ class Reader:
 
     @property
     def count(self) -> int | None:
+        if self.selection:
+            return self.selection.count
         return self.rows.count if isinstance(self.rows.count, int) else None
+
+    @property
+    def batch_spec(self) -> Any:
+        return (IDS, self.rows_spec) if self.gives_keys else self.rows_spec
+
+    @property
+    def spec(self) -> Any:
+        return internals.unbatched(self.batch_spec)
+
+    @property
+    def row_bytes(self) -> int:
+        return self.rows.row_bytes * (self.windows.size if self.windows else 1)
+
+    @property
+    def is_cheap(self) -> bool:
+        return self.rows.is_cheap
 
     @property
     def unresumable(self) -> str | None:
@@ -73,32 +133,50 @@ class Reader:
         # TensorFlow 2.16 crashes on unbatching a row that has no values.
         if self.rows.has_empty_axis:
             return 1
-        return max(1, min(_CHUNK_ROWS, _CHUNK_BYTES // max(1, self.rows.row_bytes)))
+        return max(1, min(_CHUNK_ROWS, _CHUNK_BYTES // max(1, self.row_bytes)))
 
-    def ids(self, places: tf.Tensor) -> tf.Tensor:
-        return self.ids_at(places) if self.ids_at else places
+    def ids(self, places: tf.Tensor, loading: bool = False) -> tf.Tensor:
+        if self.ids_at:
+            return self.ids_at(places, loading)
+        numbers = places % self.epoch_rows if self.epoch_rows else places
+        return self.selection.ids(numbers) if self.selection else numbers
+
+    def origins(self, places: tf.Tensor) -> Mapping[str, tf.Tensor]:
+        return {self.origin: self.ids(places)}
 
     def fetch(self, places: tf.Tensor) -> Any:
-        if not isinstance(self.rows, TableRows):
-            return self.assemble(self.rows.gather(self.ids(places)))
-        options = {"read_ahead": self.reads_ahead, "keep": self.keeps_blocks}
-        return self.assemble(self.rows.gather(self.ids(places), **options))
+        firsts, options = self.ids(places, loading=not self.is_one_of_many), {}
+        if isinstance(self.rows, TableRows):
+            options["read_ahead"] = self.reads_ahead and not self.is_one_of_many
+            # The cache cannot count the rows that have left if windows ask for them many times.
+            options["keep"] = self.keeps_blocks or bool(self.windows)
+            options["release"] = self.is_one_of_many
+        ids = self.windows.spread(firsts) if self.windows else firsts
+        batch = self.assemble(self.rows.gather(ids, **options))
+        if not self.gives_keys:
+            return batch
+        return firsts + places // max(1, self.epoch_rows) * EPOCH_STRIDE, batch
+
+    def measured_row_bytes(self) -> int:
+        return dataclasses.replace(self, rows=self._measured(None)).row_bytes
 
     def is_resident(self, measuring: bool = False) -> bool:
         """Whether all the rows fit the memory budget, so that any order decodes each block once."""
-        rows, count = self.rows, self.count
+        rows, count = self.rows, self.rows.count
         if isinstance(rows, TensorRows):
             return True
-        if count is None or count * rows.row_bytes > settings.memory_budget():
+        if not isinstance(count, int) or count * rows.row_bytes > settings.memory_budget():
             return False
         return not measuring or self._measured(range(count)) is rows
 
     def holds_window(self, window: int, measuring: bool) -> bool:
         """Whether the blocks that a shuffle buffer over `window` rows keeps fit the budget."""
 
+        apart = self.selection.table_rows / max(1, self.selection.count) if self.selection else 1
+
         def fits(rows: Rows) -> bool:
             # The last row of a block leaves the buffer about ln(rows in a block) buffers late.
-            held = window * (math.log(rows.block_rows) + 2) + 2 * rows.block_rows
+            held = window * apart * (math.log(rows.block_rows) + 2) + 2 * rows.block_rows
             return window > 0 and held * rows.row_bytes <= settings.memory_budget()
 
         bounded = fits(self.rows) and (not measuring or fits(self._measured(None)))

@@ -236,6 +236,21 @@ class Draws(Wrapper):
         super().__init__([], variant, tf.TensorSpec([], tf.int64))
 
 
+def draws_of(step: Any, *share: Any) -> Draws:
+    """The draws that count the iterations of one share of a step's elements."""
+    with internals.eagerly(not step.traced):
+        return step.iterations.setdefault(("draws", *share), Draws())
+
+
+def iterations_of(step: Any) -> Dataset:
+    """Gives without end how many iterators came before this one."""
+
+    def count(known: tf.Tensor, draw: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return (library.ops.io_iteration(known, draw),) * 2
+
+    return Scanning(count)(draws_of(step), int64(-1))
+
+
 class Memory:
     """One cache, which datasets that are built at different times can share."""
 

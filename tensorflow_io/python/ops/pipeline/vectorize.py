@@ -13,16 +13,18 @@ from tensorflow_io.python.ops.pipeline.batch_rules import (
     Batch,
     Unbatchable,
     copy_op,
+    free_draws,
     stacked,
 )
 from tensorflow_io.python.ops.pipeline.list_rules import Encoded, Lists
-from tensorflow_io.python.ops.runtime import library
+from tensorflow_io.python.ops.runtime import internals, library
 from tensorflow_io.python.ops.runtime.internals import nest
 
 #: Each of these is in test_vectorize.py.
 VECTORIZABLE = frozenset([*RULES, *list_rules.RULES, "Shape", "Size"])
 # Kernels that broadcast take five axes, and the batch needs one.
 _MAX_BROADCAST_RANK = 4
+_PLAIN_DRAWS = ("RandomStandardNormal", "RandomUniform", "RandomUniformInt", "TruncatedNormal")
 
 
 def is_columnar(batch_spec: Any) -> bool:
@@ -50,14 +52,17 @@ def on_batch(function: Any, output_spec: Any, batch: Any) -> Any:
     """
     graph, columns = function.graph, nest.flatten(batch)
     given = [*map(_argument, columns, graph.inputs), *map(tf.identity, function.captured_inputs)]
+    rows = tf.cast(row_count(batch), tf.int32)
+    return nest.pack_sequence_as(output_spec, _results(graph, given, rows))
+
+
+def _results(graph: Any, given: Sequence[Any], rows: tf.Tensor) -> list[Any]:
     values = {x.name: value for x, value in zip(graph.inputs, given, strict=True)}
     for op in graph.get_operations():
         if op.type != "Placeholder":
-            outputs = _convert(op, [values[each.name] for each in op.inputs])
+            outputs = _convert(op, [values[each.name] for each in op.inputs], rows)
             values.update(zip((each.name for each in op.outputs), outputs, strict=True))
-    rows = tf.cast(row_count(batch), tf.int32)
-    results = [_result(values[output.name], output, rows) for output in graph.outputs]
-    return nest.pack_sequence_as(output_spec, results)
+    return [_result(values[output.name], output, rows) for output in graph.outputs]
 
 
 def row_count(batch: Any) -> tf.Tensor:
@@ -88,9 +93,27 @@ def _result(value: Any, output: tf.Tensor, rows: tf.Tensor) -> Any:
     return result
 
 
-def _convert(op: tf.Operation, inputs: Sequence[Any]) -> Sequence[Any]:
+def _only_mirrors(op: tf.Operation) -> bool:
+    """Both sides of such a condition can run on every row, as neither can fail."""
+    if op.type != "StatelessIf" or op.inputs[0].dtype != tf.bool or op.inputs[0].shape.rank != 0:
+        return False
+    kinds = {x.type for graph in internals.called_graphs(op) for x in graph.get_operations()}
+    return kinds - {"Const", "Identity", "Placeholder"} == {"ReverseV2"}
+
+
+def _convert(op: tf.Operation, inputs: Sequence[Any], rows: tf.Tensor) -> Sequence[Any]:
+    if all(isinstance(each, tf.Tensor | Batch) for each in inputs) and _only_mirrors(op):
+        sides = [_results(graph, inputs[1:], rows) for graph in internals.called_graphs(op)]
+        if any(x.shape[1:] != y.shape[1:] for x, y in zip(*sides, strict=True)):
+            raise Unbatchable("its shapes are not fixed")
+        test = stacked(inputs[0], rows)
+        return [Batch(tf.compat.v1.where(test, x, y)) for x, y in zip(*sides, strict=True)]
     if any("func" in attribute.type for attribute in op.op_def.attr):
         raise Unbatchable(f"{op.type} calls another function")
+    if op.type in _PLAIN_DRAWS and all(isinstance(each, tf.Tensor | Batch) for each in inputs):
+        return [free_draws(op, rows, *inputs)]
+    if "seed2" in op.node_def.attr:
+        raise Unbatchable(f"{op.type} is not known to be safe on a batch")
     if all(isinstance(each, tf.Tensor) for each in inputs):
         return library.separated(copy_op(op, inputs))
     if not all(isinstance(each, tf.Tensor | Batch) for each in inputs):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import hashlib
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,8 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops.readers import provenance
 from tensorflow_io.python.ops.readers.rows import Rows, TableRows
-from tensorflow_io.python.ops.runtime import library, settings
+from tensorflow_io.python.ops.readers.selection import Selection
+from tensorflow_io.python.ops.runtime import library
 
 # A worker reads only its own blocks if the number of workers divides the number of lanes.
 _LANES = (24, 12, 6, 4, 2, 1)
@@ -36,24 +38,31 @@ class Layout:
     summary: str
     #: The rows in a block, by which the runs were found; 0 for a true permutation, which has one.
     probe_rows: int = 0
+    #: If it is given, `ids` are numbers among these rows.
+    selection: Selection | None = None
 
     @classmethod
-    def of(cls, rows: Rows, ids: range, lanes: int | None) -> Layout:
+    def of(
+        cls, rows: Rows, ids: range, lanes: int | None, selection: Selection | None, budget: int
+    ) -> Layout:
         if lanes is not None and not (isinstance(lanes, int) and 0 < lanes <= _MAX_LANES):
             raise ValueError(f"lanes= is a number from 1 to {_MAX_LANES}, not {lanes!r}.")
         ids = ids if len(ids) > 1 else range(ids.start, ids.start + len(ids))
-        count, budget = len(ids), settings.memory_budget()
+        count = len(ids)
         # A block is held whole, however few of its rows are wanted.
-        row_bytes, block_rows = max(1, rows.row_bytes) * ids.step, -(-rows.block_rows // ids.step)
+        apart = len(selection.span(ids)) / count if selection and count else ids.step
+        row_bytes = math.ceil(max(1, rows.row_bytes) * apart)
+        block_rows = int(-(-rows.block_rows // apart))
         fits = count * row_bytes <= budget
         if (
             not isinstance(rows, TableRows)
             or not count
             or (fits and not lanes and not provenance.is_remote(rows))
         ):
-            return cls(ids, [count] * bool(count), 1, count or 1, count or 1, "a true permutation")
+            runs, whole = [count] * bool(count), count or 1
+            return cls(ids, runs, 1, whole, whole, "a true permutation", 0, selection)
 
-        runs = np.diff(run_edges(rows, ids)).tolist()
+        runs = np.diff(run_edges(rows, ids, selection)).tolist()
         longest = max(runs)
         held = _HELD_WINDOWS if longest <= 1.1 * block_rows else _HELD_WINDOWS_OF_LONG_RUNS
         room = int(budget / row_bytes / held)
@@ -70,7 +79,7 @@ class Layout:
         )
         if longest > window * lanes:
             summary += f"; one block of {longest} rows can only be read from its start"
-        return cls(ids, runs, lanes, window, block_rows, summary, rows.block_rows)
+        return cls(ids, runs, lanes, window, block_rows, summary, rows.block_rows, selection)
 
     @property
     def length(self) -> int:
@@ -92,8 +101,9 @@ class Layout:
         runs = [self.length] * bool(self.length)
         if probe_rows > 0 and isinstance(rows, TableRows):
             probed = dataclasses.replace(rows, block_rows=probe_rows)
-            runs = np.diff(run_edges(probed, self.ids)).tolist()
-        return Layout(self.ids, runs, lanes, window, block_rows, "as it was saved", probe_rows)
+            runs = np.diff(run_edges(probed, self.ids, self.selection)).tolist()
+        saved = lanes, window, block_rows, "as it was saved", probe_rows
+        return Layout(self.ids, runs, *saved, self.selection)
 
     @functools.cached_property
     def text(self) -> str:
@@ -105,17 +115,20 @@ class Layout:
         return hashlib.sha256(self.text.encode()).hexdigest()[:16]
 
 
-def run_edges(rows: TableRows, ids: range) -> np.ndarray:
+def run_edges(rows: TableRows, ids: range, selection: Selection | None = None) -> np.ndarray:
     """For each run, the number among `ids` of its first row; and then the number of ids."""
-    starts = -((ids.start - provenance.run_starts(rows)) // ids.step)
+    starts = provenance.run_starts(rows)
+    starts = -((ids.start - (selection.numbers_at(starts) if selection else starts)) // ids.step)
     return np.unique(np.clip([0, *starts, len(ids)], 0, len(ids)))
 
 
 def ids_at(rows: Rows, layout: Layout, seed: int, loading: bool, positions: tf.Tensor) -> tf.Tensor:
     """The rows at some positions. With `loading`, a table starts to load the next windows."""
     order = f"tfio-order/1 {layout.digest} {seed} {layout.text}"
-    ids = library.ops.io_shuffled_ids(
-        order, rows.spec if loading and isinstance(rows, TableRows) else "", positions
-    )
+    spec = rows.spec if loading and isinstance(rows, TableRows) else ""
+    if layout.selection:
+        ids = library.ops.io_shuffled_chosen_ids(order, spec, positions, layout.selection.lines)
+    else:
+        ids = library.ops.io_shuffled_ids(order, spec, positions)
     ids.set_shape(positions.shape)
     return ids

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensorflow_io.python import storage
-from tensorflow_io.python.ops.readers.rows import ROW_BITS, TableRows
+from tensorflow_io.python.ops.readers.rows import ROW_BITS, TableRows, open_rows
 from tensorflow_io.python.sources import locations, specs
 from tensorflow_io.python.sources.base import Input
+from tensorflow_io.python.sources.columns.nulls import WATCHED
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.storage.workers import map_ahead
 
@@ -51,6 +52,24 @@ def choices(rows: Any) -> dict[str, str]:
         locations.public, arguments | (shared if isinstance(shared, dict) else {})
     )
     return {name: digest(given[name]) for name in _CHOICES if given.get(name)}
+
+
+def with_watched_nulls(rows: Any) -> TableRows | None:
+    """The same rows with more fields, which mark the nulls. None unless it is a table."""
+
+    def opened(spec: str) -> TableRows | None:
+        request = json.loads(spec.partition("\n")[2])
+        arguments = request["arguments"]
+        shared = arguments["table"] if isinstance(arguments.get("table"), dict) else arguments
+        if "spec" in arguments and (inner := opened(arguments["spec"])):
+            arguments["spec"] = spec_of(inner)
+        elif "nulls" in shared:
+            shared["nulls"] = [WATCHED, shared["nulls"]]
+        else:
+            return None
+        return open_rows(request["source"], specs.map_text(locations.reveal, arguments))
+
+    return opened(spec_of(rows)) if rows.source else None
 
 
 def digest(value: Any) -> str:

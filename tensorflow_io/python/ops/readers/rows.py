@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import dataclasses
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -45,7 +46,13 @@ class TableRows:
         return any(0 in (field.shape or ()) for field in self.fields)
 
     def gather(
-        self, ids: tf.Tensor, *, streaming: bool = True, read_ahead: bool = True, keep: bool = False
+        self,
+        ids: tf.Tensor,
+        *,
+        streaming: bool = True,
+        read_ahead: bool = True,
+        keep: bool = False,
+        release: bool = False,
     ) -> list[Any]:
         """One batch for each field.
 
@@ -54,14 +61,15 @@ class TableRows:
             streaming: False for a lookup outside a dataset.
             read_ahead: Whether to start loading the blocks that follow.
             keep: Whether a block stays in memory once all its rows have been delivered.
+            release: Whether its blocks may go at any time, since many tables are read in turn.
         """
         dtypes, columns = [spec.dtype for spec in component_specs(self.fields)], []
         for field in self.fields:
             sizes = [-1 if size is None else size for size in field.shape or ()]
             columns += [field.ragged_rank, -1 if field.shape is None else len(sizes), *sizes]
         op = library.ops.io_gather if streaming else library.reader("io_gather")
-        ahead = streaming and read_ahead
-        components = op(self.spec, ids, dtypes=dtypes, columns=columns, read_ahead=ahead, keep=keep)
+        caching = {"read_ahead": streaming and read_ahead, "keep": keep, "release": release}
+        components = op(self.spec, ids, dtypes=dtypes, columns=columns, **caching)
         # The kernel has checked the data against the fields' shapes.
         return from_components(self.fields, components, ids.shape[0])
 
@@ -191,6 +199,12 @@ def open_rows(
         row_bytes,
         rows_per_block(row_bytes),
     )
+
+
+def reserve(count: int) -> None:
+    """Lets that many more tables stay open, for a mix that reads them in turn."""
+    specs.reserve(count)
+    library.native.tfio_reserve_tables(ctypes.c_size_t(count))
 
 
 def _value_bytes(dtype: tf.DType, shape: Sequence[int | None]) -> int:

@@ -22,7 +22,12 @@ from tensorflow.python.data.ops import (
 from tensorflow.python.data.util import nest, structure
 from tensorflow.python.eager import context, core
 from tensorflow.python.lib.io import file_io
-from tensorflow.python.ops import gen_dataset_ops, gen_experimental_dataset_ops, stateful_random_ops
+from tensorflow.python.ops import (
+    control_flow_util_v2,
+    gen_dataset_ops,
+    gen_experimental_dataset_ops,
+    stateful_random_ops,
+)
 
 __all__ = ["file_io", "nest", "structure", "tensor_pb2"]
 
@@ -115,6 +120,27 @@ def reads_constant_table(op: tf.Operation) -> bool:
     """A table that can change is read by the same ops. Only their default names differ."""
     is_read = op.type in ("LookupTableFindV2", "LookupTableSizeV2")
     return is_read and re.search(r"_Lookup(_\d+)?/", op.name) is not None
+
+
+def called_graphs(op: tf.Operation) -> list[Any]:
+    """The graphs of a call, of the branches of a condition, or of a loop's test and body."""
+    inputs = op.inputs[1:] if op.type in ("If", "StatelessIf", "Case") else op.inputs
+    shapes = [x.shape for x in (op.outputs if op.type == "While" else inputs)]
+    return [control_flow_util_v2.get_func_graph(op, shapes, name) for name in _called_names(op)]
+
+
+def bring_called_functions(op: tf.Operation) -> None:
+    """Makes the functions that an op of another graph calls known to the present one."""
+    for name in _called_names(op):
+        graph = op.graph
+        while graph._get_function(name) is None:
+            graph = graph.outer_graph
+        tf.compat.v1.get_default_graph()._add_function_recursive(graph._get_function(name))
+
+
+def _called_names(op: tf.Operation) -> list[str]:
+    given = [op.get_attr(each.name) for each in op.op_def.attr if "func" in each.type]
+    return [each.name for each in tf.nest.flatten(given)]
 
 
 def adopt_child(parent: Any, name: str, child: Any) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any, Protocol
 
 from tensorflow_io.python.ops.runs.checkpoints import Checkpoint
-from tensorflow_io.python.plan.sources import Rows
+from tensorflow_io.python.plan.graph import Step
+from tensorflow_io.python.plan.sources import Rows, lineage
 
 
 class Feed(Protocol):
@@ -15,8 +16,8 @@ class Feed(Protocol):
     offset: int
     #: The bounded sources, whose files are pinned.
     sources: list[Rows]
-    #: Whether it has state that no checkpoint holds, such as random draws.
-    outside_state: bool
+    #: What it has of state that no checkpoint holds, in words.
+    outside_state: list[str]
 
     @property
     def length(self) -> int | None:
@@ -47,3 +48,12 @@ class Feed(Protocol):
 
 def refusal(reason: str) -> ValueError:
     return ValueError(f"tfio.fit could not resume this dataset. {reason}")
+
+
+def state_of_functions(last: Step) -> list[str]:
+    return [
+        f"{', '.join(function.outside_state)} in {step.label}"
+        for step in lineage(last)
+        for function in step.functions
+        if not function.is_pure
+    ]

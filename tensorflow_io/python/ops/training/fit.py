@@ -12,21 +12,17 @@ import keras
 import tensorflow as tf
 from packaging.version import Version
 
-from tensorflow_io.python.ops.pipeline import stock
+from tensorflow_io.python.ops.pipeline import keys, stock
 from tensorflow_io.python.ops.runs.checkpoints import Checkpoint, Folder
 from tensorflow_io.python.ops.runs.pins import Pins
 from tensorflow_io.python.ops.training import keras_internals, stepping
 from tensorflow_io.python.ops.training.feed import Feed
 from tensorflow_io.python.ops.training.loop import Loop, Progress, Run
 from tensorflow_io.python.ops.training.passes import Passes
+from tensorflow_io.python.ops.training.peers import Peers
 from tensorflow_io.python.ops.training.records import Records
 from tensorflow_io.python.plan import cursor
-
-_DRAWS_DIFFER = (
-    "The dataset uses tf.random, or other state that no checkpoint holds. Training goes on at the "
-    "right row, but random draws differ from those of an unbroken run. The tf.random.stateless_ "
-    "functions repeat exactly."
-)
+from tensorflow_io.python.plan.graph import Step, walk
 
 
 def fit(
@@ -41,7 +37,7 @@ def fit(
     """Runs `model.fit`, and goes on from the last checkpoint if there is one. See docs/training.md.
 
     Args:
-        model: A compiled Keras 3 model, on the TensorFlow back end.
+        model: A compiled Keras 3 model, on the TensorFlow or JAX back end.
         dataset: A `tf.data.Dataset` of batches.
         checkpoint_dir: A folder on any store, for this run alone.
         save_every_steps: How often to save, besides at the end of each epoch.
@@ -50,6 +46,9 @@ def fit(
 
     Returns:
         The `History` of the whole run.
+
+    Example:
+        >>> tfio.fit(model, batches, checkpoint_dir="run", save_every_steps=500, epochs=3)
     """
     callbacks, verbose = fit_kwargs.pop("callbacks", None), fit_kwargs.pop("verbose", "auto")
     epochs, limit = fit_kwargs.pop("epochs", 1), fit_kwargs.pop("steps_per_epoch", None)
@@ -63,14 +62,17 @@ def fit(
         _check_count("steps_per_epoch", limit)
     if not isinstance(dataset, tf.data.Dataset):
         raise TypeError(f"tfio.fit takes a tf.data.Dataset, not {type(dataset).__name__}.")
-    last = stock.opaque(dataset)
+    peers = Peers.of_this_process()
+    last = peers.levelled(stock.opaque(dataset))
     is_stream = last.is_live and cursor.is_marked(last)
     if is_stream and limit is None and epochs - progress.epoch > 1:
         raise ValueError("A stream is read once. To divide it into epochs, give steps_per_epoch.")
 
     with contextlib.closing(Folder(checkpoint_dir)) as folder:
         saved = folder.latest()
-        data: Feed = Records(last) if is_stream else Passes(last, saved)
+        draw_seed = saved.facts.get("draw_seed") if saved else peers.from_first(_draw_seed(last))
+        last = last if draw_seed is None else keys.all_keyed(last, draw_seed)
+        data: Feed = Records(last) if is_stream else Passes(last, saved, peers)
         pins = Pins(data.sources)
         if saved:
             progress = Progress(**saved.facts["progress"])
@@ -79,21 +81,34 @@ def fit(
             # Going back to the position may mean reading, but a stream may have a commit to make.
             if not done or data.is_stream:
                 data.resume(saved)
-            if not done and data.outside_state:
-                warnings.warn(_DRAWS_DIFFER, stacklevel=2)
         else:
             data.start()
             progress.first_step = progress.step
             if limit is None:
                 progress.batch = 0
-        folder.prepare()
-        if not saved or saved.facts["inputs"] != pins.facts:
-            pins.write(folder)
+        if not done and data.outside_state:
+            warnings.warn(
+                f"No checkpoint holds the state of {'; '.join(data.outside_state)}. After a "
+                "restart, training goes on at the right row, but any random draws differ from "
+                "those of an unbroken run. Draws of tf.random in a map of an IODataset repeat "
+                "exactly.",
+                stacklevel=2,
+            )
+        if writes := peers.index == 0:
+            folder.prepare()
+            if not saved or saved.facts["inputs"] != pins.facts:
+                pins.write(folder)
 
-        if keras_internals.has_strategy(model):
-            # Under a strategy Keras would build the model on the placeholder.
+        if keras_internals.has_strategy(model) or keras.backend.backend() == "jax":
+            # There Keras would build the model on the placeholder.
             stepping.build(model, data.element_spec)
-        run = Run(folder, data, pins.facts, progress, save_every_steps, epochs, limit, class_weight)
+        shard = cursor.shared_shard(last)
+        run = Run(
+            *(folder, data, pins.facts, progress, save_every_steps, epochs, limit, class_weight),
+            draw_seed=draw_seed,
+            writes=writes,
+            is_share=shard is not None and shard.count == peers.count,
+        )
         loop = Loop(model, callbacks, verbose, run, saved)
         del saved
         try:
@@ -109,12 +124,20 @@ def fit(
             loop.release()
 
 
+def _draw_seed(last: Step) -> int:
+    """It follows `tf.random.set_seed`. Without that it is 0, so that two runs can be compared."""
+    functions: list[Any] = [function for step in walk(last) for function in step.functions]
+    return next(filter(None, (each.program_seed for each in functions)), 0)
+
+
 def _placeholder(model: Any) -> Any:
     """What Keras iterates over. Nothing reads from it."""
     options = tf.data.Options()
     options.autotune.enabled = False
     options.experimental_optimization.apply_default_optimizations = False
     endless = tf.data.Dataset.range(1 << 62)
+    if keras.backend.backend() == "jax":
+        return endless.batch(len(keras.distribution.list_devices())).with_options(options)
     return endless.batch(model.distribute_strategy.num_replicas_in_sync).with_options(options)
 
 
@@ -151,16 +174,17 @@ def _check_model(model: Any, callbacks: list[Any]) -> None:
         )
     if not isinstance(model, keras.Model):
         raise TypeError(f"tfio.fit takes a Keras 3 model, not {type(model).__name__}.")
-    if keras.backend.backend() != "tensorflow":
+    if keras.backend.backend() not in ("tensorflow", "jax"):
         raise ValueError(
-            f"tfio.fit needs Keras's TensorFlow back end, not {keras.backend.backend()}. "
+            f"tfio.fit needs Keras's TensorFlow or JAX back end, not {keras.backend.backend()}. "
             "model.fit takes our datasets on any back end."
         )
     if not model.compiled:
         raise ValueError("Compile the model before tfio.fit.")
     if keras_internals.has_several_workers(model):
         raise ValueError(
-            "tfio.fit runs in one process. For several, see the loop in docs/workers.md."
+            "Keras cannot fit under MultiWorkerMirroredStrategy. For several processes, use its "
+            "JAX back end with keras.distribution. See docs/workers.md."
         )
     if any(isinstance(each, keras.callbacks.BackupAndRestore) for each in callbacks):
         raise ValueError("tfio.fit does the job of BackupAndRestore. Remove that callback.")

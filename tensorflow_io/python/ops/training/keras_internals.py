@@ -24,11 +24,11 @@ def layers_of(model: Any) -> Iterable[Any]:
 
 
 def has_strategy(model: Any) -> bool:
-    return model._distribute_strategy is not None
+    return getattr(model, "_distribute_strategy", None) is not None
 
 
 def has_several_workers(model: Any) -> bool:
-    return model.distribute_strategy.extended._in_multi_worker_mode()
+    return has_strategy(model) and model.distribute_strategy.extended._in_multi_worker_mode()
 
 
 def build_from_spec(model: Any, element_spec: Any) -> None:
@@ -49,3 +49,20 @@ def settle_direction(callback: Any) -> None:
 def set_swapped(callback: Any, swapped: bool) -> None:
     """Tells a `SwapEMAWeights` whether the model holds the averages."""
     callback._ema_weights_in_model = swapped
+
+
+def single_step(model: Any) -> Any:
+    """On JAX, the train function for one batch, whatever `steps_per_execution` is."""
+    steps, own = model.steps_per_execution, model.train_function
+    model.steps_per_execution = 1
+    try:
+        model.make_train_function(force=steps > 1)
+        return model.train_function
+    finally:
+        model.steps_per_execution, model.train_function = steps, own
+
+
+def sync_state(model: Any) -> None:
+    """On JAX, the variables have no values during an epoch until they are given them back."""
+    if getattr(model, "_jax_state", None):
+        model.jax_state_sync()

@@ -48,6 +48,11 @@ class Run:
     epochs: int
     steps_per_epoch: int | None
     class_weight: Mapping | None
+    #: That of the maps which `tfio.fit` has given keys; None for a run that began without.
+    draw_seed: int | None
+    #: Whether this is the process that writes, and whether its batches are only its own part.
+    writes: bool
+    is_share: bool
 
 
 class Loop(keras.callbacks.CallbackList):
@@ -64,26 +69,30 @@ class Loop(keras.callbacks.CallbackList):
             epochs=run.epochs,
             steps=self._steps,
         )
+        # On JAX, each use of `self.model` would copy the state back into the variables.
+        self._trained_model, self._is_jax = model, keras.backend.backend() == "jax"
         self._run, self._progress, self._saved = run, run.progress, saved
+        self._batches: list[Any] = []
+        self._idled = self._ends_epoch = False
         self._due = self._next_save()
         self._train_function: Any = None
         self._ended = self._broke_off = self._trained = self._in_steps = False
 
     def release(self) -> None:
         """Gives the model its own function back."""
-        if self.model.train_function == self._train:
-            self.model.train_function = self._train_function
+        if self._trained_model.train_function == self._train:
+            self._trained_model.train_function = self._train_function
 
     def on_train_begin(self, logs: Any = None) -> None:
         if self._saved:
-            state.restore_weights(self.model, self._saved)
+            state.restore_weights(self._trained_model, self._saved)
         super().on_train_begin(logs)
-        self._intercept(built=not self.model.built or self._progress.step > 0)
+        self._intercept(built=not self._trained_model.built or self._progress.step > 0)
         if self._saved and self._progress.step:
-            state.restore(self.model, self.callbacks, self._saved)
+            state.restore(self._trained_model, self.callbacks, self._saved)
         elif self._saved:
             # It may lack the variables that the first step creates.
-            state.restore_weights(self.model, self._saved)
+            state.restore_weights(self._trained_model, self._saved)
             self._saved = None
         else:
             # At once, so that a folder that cannot be written costs no training.
@@ -94,21 +103,29 @@ class Loop(keras.callbacks.CallbackList):
         super().on_epoch_begin(epoch, logs)
         if self._saved and self._progress.begun:
             # Keras has reset the metrics, and a scheduler may have taken its step a second time.
-            state.restore(self.model, self.callbacks, self._saved)
+            state.restore(self._trained_model, self.callbacks, self._saved)
         self._saved, self._progress.begun, self._in_steps = None, True, True
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         progress = self._progress
+        if self._ends_epoch:
+            self._ends_epoch = False
+            raise StopIteration
         if progress.step >= self._due and progress.batch != self._steps:
             self._save(can_wait=progress.step < self._due + _PATIENCE)
         self._batches = self._draw()
         if not self._batches:
-            raise StopIteration
+            if self._trained or self._idled or not self._is_jax:
+                raise StopIteration
+            # On JAX, `fit` fails at the end of an epoch unless the train function has given logs.
+            self._idled = self._ends_epoch = True
+            return
         super().on_train_batch_begin(progress.batch, logs)
         self._intercept()
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        super().on_train_batch_end(self._progress.batch - 1, logs)
+        if self._batches:
+            super().on_train_batch_end(self._progress.batch - 1, logs)
 
     def on_test_begin(self, logs: Any = None) -> None:
         self._note_break()
@@ -121,11 +138,11 @@ class Loop(keras.callbacks.CallbackList):
             logs.update({**progress.logs, **logs})
         super().on_epoch_end(epoch, logs)
         if self._broke_off:
-            self.model.stop_training = True
+            self._trained_model.stop_training = True
             return
         progress.epoch, progress.batch, progress.begun = epoch + 1, 0, False
-        progress.stopped_short_of = self._run.epochs if self.model.stop_training else 0
-        last = self.model.stop_training or progress.epoch >= self._run.epochs
+        progress.stopped_short_of = self._run.epochs if self._trained_model.stop_training else 0
+        last = self._trained_model.stop_training or progress.epoch >= self._run.epochs
         if not self._save(can_wait=not last):
             self._due = min(self._due, progress.step + 1)
 
@@ -135,26 +152,37 @@ class Loop(keras.callbacks.CallbackList):
 
     def _intercept(self, built: bool = False) -> None:
         """A callback that compiles the model again replaces its function."""
-        if self.model.train_function != self._train:
-            self.model.make_train_function()
-            self._train_function, run = self.model.train_function, self._run
-            spec = run.data.element_spec
-            self._step = stepping.make_step(self.model, spec, run.class_weight, built)
-            self.model.train_function = self._train
+        if self._trained_model.train_function != self._train:
+            self._trained_model.make_train_function()
+            self._train_function, run = self._trained_model.train_function, self._run
+            model, spec = self._trained_model, run.data.element_spec
+            if self._is_jax:
+                from tensorflow_io.python.ops.training import jax_stepping
 
-    def _train(self, _: Any) -> Any:
-        progress = self._progress
+                self._step = jax_stepping.make_step(model, run.class_weight, run.is_share)
+            else:
+                self._step = stepping.make_step(model, spec, run.class_weight, built)
+            model.train_function = self._train
+
+    def _train(self, *arguments: Any) -> Any:
+        """On JAX it takes and gives the model's state too."""
+        progress, model_state = self._progress, arguments[0]
         for batch in self._batches:
-            progress.logs = self._step(batch)
+            if self._is_jax:
+                progress.logs, model_state = self._step(batch, model_state)
+            else:
+                progress.logs = self._step(batch)
         progress.batch += len(self._batches)
         progress.step += len(self._batches)
-        self._trained = True
-        return progress.logs
+        self._trained |= bool(self._batches)
+        return (progress.logs or {}, model_state) if self._is_jax else progress.logs
 
     def _draw(self) -> list[Any]:
         """The batches of one call of the train function; none at the end of an epoch."""
         data, limit = self._run.data, self._run.steps_per_epoch
-        wanted = min(self.model.steps_per_execution, (limit or math.inf) - self._progress.batch)
+        wanted = min(
+            self._trained_model.steps_per_execution, (limit or math.inf) - self._progress.batch
+        )
         batches: list[Any] = []
         while len(batches) < wanted:
             if (batch := data.draw()) is not None:
@@ -175,7 +203,7 @@ class Loop(keras.callbacks.CallbackList):
     def _note_break(self) -> None:
         """Saves an epoch that was cut short as unfinished, before validation resets the metrics."""
         first, self._in_steps = self._in_steps, False
-        if not first or not (self._ended or self.model.stop_training):
+        if not first or not (self._ended or self._trained_model.stop_training):
             return
         self._broke_off = True
         loss = (self._progress.logs or {}).get("loss", 0.0)
@@ -187,13 +215,15 @@ class Loop(keras.callbacks.CallbackList):
         run = self._run
         # The last save's commit must not see this one's position.
         run.folder.wait()
-        checkpoint = Checkpoint({"inputs": run.inputs})
+        checkpoint = Checkpoint({"inputs": run.inputs, "draw_seed": run.draw_seed})
         if not run.data.save(checkpoint, can_wait):
             return False
         keras_internals.finish_batch_callbacks(self)
-        checkpoint.facts["progress"] = state.plain(vars(self._progress))
-        state.save(self.model, self.callbacks, checkpoint)
-        run.folder.save(checkpoint, run.data.commit)
+        keras_internals.sync_state(self._trained_model)
+        if run.writes:
+            checkpoint.facts["progress"] = state.plain(vars(self._progress))
+            state.save(self._trained_model, self.callbacks, checkpoint)
+            run.folder.save(checkpoint, run.data.commit)
         self._due = self._next_save()
         return True
 

@@ -12,7 +12,8 @@ from tensorflow_io.python.ops.pipeline.iterator import PlannedIterator
 from tensorflow_io.python.ops.pipeline.stages import known_int
 from tensorflow_io.python.ops.runs.checkpoints import Checkpoint
 from tensorflow_io.python.ops.runtime import internals
-from tensorflow_io.python.ops.training.feed import refusal
+from tensorflow_io.python.ops.training.feed import refusal, state_of_functions
+from tensorflow_io.python.ops.training.peers import Peers
 from tensorflow_io.python.plan import cursor, seeds
 from tensorflow_io.python.plan.graph import Resume, Step, steps_of
 from tensorflow_io.python.plan.sources import GlobalShuffle, Opaque, Records, Rows, lineage
@@ -29,16 +30,18 @@ from tensorflow_io.python.plan.sources import GlobalShuffle, Opaque, Records, Ro
 class Passes:
     is_stream = False
 
-    def __init__(self, last: Step, saved: Checkpoint | None) -> None:
-        self._seeds = seeds.choose(last, saved.facts["data"].get("seeds") if saved else None)
+    def __init__(self, last: Step, saved: Checkpoint | None, peers: Peers) -> None:
+        own = seeds.choose(last, saved.facts["data"].get("seeds") if saved else None)
+        self._seeds = seeds.choose(last, peers.from_first(own))
         # A copy, so that it starts at its first epoch whatever the program has read from it.
         self._last = last = seeds.apply(last, self._seeds)
         steps = lineage(last)
         self.sources = [step for step in steps if isinstance(step, Rows)]
         self.element_spec = last.spec
         self.length = last.length if isinstance(last.length, int) else None
-        self.outside_state = any(not x.is_pure for step in steps for x in step.functions)
-        self._check(steps)
+        self.outside_state = state_of_functions(last)
+        peers.require_same(states.identity(last), saved and saved.facts["progress"]["step"])
+        self._check(steps, alone=peers.count == 1)
         self._pass = -1
         self._held: list[Any] = []
 
@@ -65,14 +68,13 @@ class Passes:
         if self._iterator.lowering:
             try:
                 # tf.data takes a lookup in a constant table for state too.
-                found = saved_stages.has_outside_state(self._iterator)
-                self.outside_state |= found and bool(steps_of(self._last, Opaque))
+                self._note_opaque_state(saved_stages.has_outside_state(self._iterator))
             except tf.errors.OpError as error:
                 raise _unsavable(error) from None
 
     def resume(self, saved: Checkpoint) -> None:
         facts = saved.facts["data"]
-        self.outside_state = facts["outside_state"]
+        self._note_opaque_state(facts["outside_state"])
         state = facts.get("state", {**states.identity(self._last), "lowering": states.RELEASE})
         if state.get("lowering") == states.RELEASE:
             states.released().for_iteration(self._last, True)
@@ -131,12 +133,17 @@ class Passes:
             "seeds": self._seeds,
             "pass": self._pass,
             "offset": self.offset,
-            "outside_state": self.outside_state,
+            "outside_state": bool(self.outside_state),
         }
         return True
 
     def commit(self) -> None:
         """Files have no server to tell."""
+
+    def _note_opaque_state(self, found: bool) -> None:
+        names = [step.label for step in steps_of(self._last, Opaque)]
+        if found and names and not self.outside_state:
+            self.outside_state = [f"a function in TensorFlow's own steps ({', '.join(names)})"]
 
     def _repeats(self) -> bool:
         found = stock.stages_of(self._iterator._dataset, into_ours=True)
@@ -151,7 +158,7 @@ class Passes:
         while self.offset < offset and self.draw() is not None:
             pass
 
-    def _check(self, steps: list[Step]) -> None:
+    def _check(self, steps: list[Step], alone: bool) -> None:
         """Refuses what can be told to be unresumable without reading."""
         for step in steps:
             if isinstance(step, Records):
@@ -173,6 +180,8 @@ class Passes:
                     and not internals.attributes_of(each, "reshuffle_each_iteration")[0]
                 ):
                     raise refusal("A shuffle with reshuffle_each_iteration=False needs a seed.")
+                if _is_unseeded(each) and not alone:
+                    raise refusal("In several processes, a stock shuffle needs a seed.")
 
 
 def _is_unseeded(dataset: Any) -> bool:

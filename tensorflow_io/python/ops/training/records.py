@@ -11,7 +11,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops.pipeline.stream_iterator import StreamIterator
 from tensorflow_io.python.ops.readers.streams.stream import spec_text
 from tensorflow_io.python.ops.runs.checkpoints import Checkpoint
-from tensorflow_io.python.ops.training.feed import refusal
+from tensorflow_io.python.ops.training.feed import refusal, state_of_functions
 from tensorflow_io.python.plan import cursor, sources
 from tensorflow_io.python.plan.graph import Resume, Step, rewrite, steps_of, walk
 from tensorflow_io.python.plan.steps import Take
@@ -35,7 +35,7 @@ class Records:
         self._commits = any(step.stream.options.commit != "never" for step in self._streams)
         self._last = rewrite(last, _committing_at_checkpoints)
         self.sources, self.element_spec = steps_of(last, sources.Rows), last.spec
-        self.outside_state = any(not x.is_pure for step in walk(last) for x in step.functions)
+        self.outside_state = state_of_functions(last)
 
     def difference(self, saved: Checkpoint) -> str | None:
         """A position counts records, so by itself it holds through any change of the steps."""

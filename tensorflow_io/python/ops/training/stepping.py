@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -36,7 +37,8 @@ def make_step(
 
 def build(model: Any, element_spec: Any) -> None:
     """Creates the variables from the shapes alone."""
-    with model.distribute_strategy.scope():
+    strategy = getattr(model, "distribute_strategy", None)
+    with strategy.scope() if strategy else contextlib.nullcontext():
         keras_internals.build_from_spec(model, element_spec)
 
 

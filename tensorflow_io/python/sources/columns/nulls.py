@@ -16,6 +16,26 @@ from tensorflow_io.python.sources.columns.leaves import Leaf, Path, named
 
 MODES = ("fill", "error", "drop", "mask")
 MASK_SUFFIX = "_is_null"
+#: As `[WATCHED, nulls]`, a block ends with one more mask for each column, for `stats`.
+WATCHED = "watched"
+
+
+def mode_of(nulls: Any, name: Any) -> str:
+    """The mode of the column that has this very name."""
+    return nulls.get(name, "fill") if isinstance(nulls, Mapping) else nulls
+
+
+def modes_in(nulls: Any) -> list[Any]:
+    return list(nulls.values()) if isinstance(nulls, Mapping) else [nulls]
+
+
+def checked(nulls: Any) -> Any:
+    """`nulls=` as JSON data."""
+    if wrong := [mode for mode in modes_in(nulls) if mode not in MODES]:
+        raise ValueError(
+            f"nulls= is one of {MODES}, or a dict of them by column, not {wrong[0]!r}."
+        )
+    return dict(nulls) if isinstance(nulls, Mapping) else nulls
 
 
 def mask_path(path: Path) -> Path:
@@ -32,17 +52,20 @@ class NullPolicy:
 
     Args:
         columns: Each leaf, with the path that it has in an element.
-        mode: One of MODES, for the columns that `fill` does not name.
+        nulls: One of MODES, or a dict of them by name, for the columns that `fill` does not name.
         fill: What a null becomes, by column name.
     """
 
     def __init__(
-        self, columns: Sequence[tuple[Path, Leaf]], mode: str, fill: Mapping[str, Any] | None
+        self, columns: Sequence[tuple[Path, Leaf]], nulls: Any, fill: Mapping[str, Any] | None
     ) -> None:
-        if mode not in MODES:
-            raise ValueError(f"nulls= is one of {MODES}, not {mode!r}.")
-        self.mode = mode
+        self._is_watched = isinstance(nulls, list) and nulls[:1] == [WATCHED]
+        nulls = checked(nulls[1] if self._is_watched else nulls)
         self._leaves = [leaf for _, leaf in columns]
+        self._modes = {leaf.path: mode_of(nulls, None) for leaf in self._leaves}
+        for name, mode in nulls.items() if isinstance(nulls, Mapping) else ():
+            self._modes |= {leaf.path: mode for _, leaf in named(self._leaves, name)}
+        self.drops = "drop" in modes_in(nulls)
         self._fill = {
             leaf.path: _filler(leaf, value)
             for name, value in (fill or {}).items()
@@ -56,49 +79,48 @@ class NullPolicy:
         for path, leaf in columns:
             self.paths.append(path)
             self.fields.append(leaf.field(".".join(path)))
-            if mode == "mask":
+            if self._modes[leaf.path] == "mask":
                 self.paths.append(mask_path(path))
                 self.fields.append(mask_field(self.fields[-1]))
         if len(set(self.paths)) < len(self.paths):
             twice = next(path for path in self.paths if self.paths.count(path) > 1)
             raise ValueError(f"two columns would be called {'.'.join(twice)!r}. Leave one out.")
+        if self._is_watched:
+            self.fields += [mask_field(leaf.field(".".join(path))) for path, leaf in columns]
 
     def apply(self, columns: Sequence[Cells], name: str) -> Block:
         """`name` is what a warning calls the data."""
-        gaps = self._gaps(columns)
-        if gaps and self.mode == "error":
+        if self.drops and not (keep := self.keeps(columns)).all():
+            columns = [cells.where(keep) for cells in columns]
+        if gaps := self._gaps(columns, "error"):
             column = gaps[0][0].name
             raise ValueError(
                 f"column {column!r} has a null, and nulls='error'. Pass fill={{{column!r}: ...}} "
                 "or nulls='drop', or leave the column out."
             )
-        if gaps and self.mode == "drop":
-            keep = self.keeps(columns)
-            columns = [cells.where(keep) for cells in columns]
 
         block = []
         for leaf, cells in zip(self._leaves, columns, strict=True):
+            mode = self._modes[leaf.path]
             if cells.null_values is not None and leaf.path in self._fill:
                 cells = _filled(cells, self._fill[leaf.path])
-            elif cells.null_values is not None and self.mode == "fill":
+            elif cells.null_values is not None and mode == "fill" and not self._is_watched:
                 self._warn(leaf, name)
-            block.append(cells.column)
-            if self.mode == "mask":
-                mask = cells.null_rows if cells.splits else cells.null_values
-                shape = len(cells) if cells.splits else cells.values.shape
-                block.append(np.zeros(shape, bool) if mask is None else mask)
-        return block
+            block += [cells.column, _mask(cells)] if mode == "mask" else [cells.column]
+        return block + [_mask(cells) for cells in columns if self._is_watched]
 
     def keeps(self, columns: Sequence[Cells]) -> np.ndarray:
         """Which rows are not dropped."""
-        gaps = [rows for _, rows in self._gaps(columns) if self.mode == "drop"]
+        gaps = [rows for _, rows in self._gaps(columns, "drop")]
         return ~np.logical_or.reduce(gaps) if gaps else np.ones(len(columns[0]), bool)
 
-    def _gaps(self, columns: Sequence[Cells]) -> list[tuple[Leaf, np.ndarray]]:
+    def _gaps(self, columns: Sequence[Cells], mode: str) -> list[tuple[Leaf, np.ndarray]]:
         return [
             (leaf, cells.null_rows)
             for leaf, cells in zip(self._leaves, columns, strict=True)
-            if cells.null_rows is not None and leaf.path not in self._fill
+            if self._modes[leaf.path] == mode
+            and leaf.path not in self._fill
+            and cells.null_rows is not None
         ]
 
     def _warn(self, leaf: Leaf, name: str) -> None:
@@ -113,6 +135,12 @@ class NullPolicy:
             "nulls='mask', 'drop' or 'error'.",
             stacklevel=1,
         )
+
+
+def _mask(cells: Cells) -> np.ndarray:
+    mask = cells.null_rows if cells.splits else cells.null_values
+    shape = len(cells) if cells.splits else cells.values.shape
+    return np.zeros(shape, bool) if mask is None else mask
 
 
 def _filler(leaf: Leaf, value: Any) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
+from tensorflow_io.python.sources.columns.nulls import WATCHED
 from tensorflow_io.python.sources.databases import base
 from tensorflow_io.python.sources.databases.web import WebServer
 from tensorflow_io.python.storage.retries import with_retries
@@ -74,7 +75,7 @@ class Prometheus(base.Database):
         if ends_now:
             self.unresumable = "The range ends when the dataset is built. Pass offset= to fix it."
         super().__init__(f"Prometheus {self._server.name}", table, found)
-        if fill is not None or table["nulls"] != "drop":
+        if fill is not None or table["nulls"] not in ("drop", [WATCHED, "drop"]):
             self.part_rows = [count for _, count in self.parts]
 
     def survey(self) -> tuple[Any, list[Any]]:

@@ -120,7 +120,7 @@ class FileTable(Source):
             with self._bad.reading(each.file):
                 self._parts += [(each, piece) for piece in each.pieces(self._leaves, self._filter)]
         self._parts = self._parts or [(self.files[0], Piece(0))]
-        self._thinned = bool(self._filter) or self._nulls.mode == "drop" or self._bad.skipping
+        self._thinned = bool(self._filter) or self._nulls.drops or self._bad.skipping
         self.part_rows = [None if self._thinned else piece.rows for _, piece in self._parts]
         if count:
             self.part_rows = [

@@ -17,6 +17,7 @@ from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources import locations, registry
 from tensorflow_io.python.sources.base import Block, flattened
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
+from tensorflow_io.python.sources.columns.nulls import modes_in
 from tensorflow_io.python.sources.columns.tables import ArrowTable
 from tensorflow_io.python.sources.formats import avro
 
@@ -37,7 +38,7 @@ class MessageDecoder:
         fill: Mapping[str, Any] | None,
         nulls: str,
     ) -> None:
-        if on_bad_message not in ("error", "skip") or nulls not in ("fill", "error", "mask"):
+        if on_bad_message not in ("error", "skip") or "drop" in modes_in(nulls):
             raise ValueError(
                 "on_bad_message is 'error' or 'skip', and nulls is 'fill', 'error' or 'mask'. To "
                 "drop messages with nulls, pass nulls='error' and on_bad_message='skip'."

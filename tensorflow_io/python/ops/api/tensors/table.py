@@ -29,6 +29,7 @@ from tensorflow_io.python.ops.runtime import errors
 from tensorflow_io.python.ops.runtime.arguments import location
 from tensorflow_io.python.sources.columns.from_arrow import cells_of, leaves_of, pyarrow
 from tensorflow_io.python.sources.columns.leaves import named
+from tensorflow_io.python.sources.columns.nulls import modes_in
 
 
 class FileTableIOTensor(ContainerIOTensor):
@@ -57,7 +58,7 @@ class FileTableIOTensor(ContainerIOTensor):
 
     def isnull(self, column: Any) -> ColumnIOTensor:
         """A column of bools that marks the nulls of another."""
-        if self._keywords.get("nulls") == "drop":
+        if "drop" in modes_in(self._keywords.get("nulls")):
             raise ValueError("isnull does not go with nulls='drop', which has left those rows out.")
         table = self._alone(self._key(column), nulls="mask")
         return self._column_class(table.rows, self._nulls_of)
@@ -68,7 +69,7 @@ class FileTableIOTensor(ContainerIOTensor):
 
     def _column(self, name: str) -> ColumnIOTensor:
         # Dropped rows and masks depend on the other columns.
-        if self._keywords.get("nulls") in ("drop", "mask"):
+        if self._keywords.get("nulls") not in (None, "fill", "error"):
             index = list(self._members).index(name)
             return self._column_class(self._whole.rows, operator.itemgetter(index))
         return self._column_class(self._alone(name).rows)

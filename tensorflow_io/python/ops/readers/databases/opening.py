@@ -16,7 +16,7 @@ from tensorflow_io.python.ops.runtime import errors
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.ops.runtime.keywords import known_only
 from tensorflow_io.python.sources import locations, specs
-from tensorflow_io.python.sources.columns.nulls import mask_field, mask_path
+from tensorflow_io.python.sources.columns.nulls import checked, mask_field, mask_path, mode_of
 from tensorflow_io.python.sources.databases import base, secrets
 
 
@@ -73,7 +73,7 @@ def open_database(
     columns: Any = None,
     dtypes: Mapping[Any, Any] | None = None,
     fill: Mapping[Any, Any] | None = None,
-    nulls: str = "fill",
+    nulls: str | Mapping[str, str] = "fill",
 ) -> Table:
     """Opens a source now; or, while tracing with a spec for each column, when the graph runs."""
     for keyword, value in (("dtypes", dtypes), ("fill", fill)):
@@ -88,7 +88,7 @@ def open_database(
         "dtypes": kinds | {name: dtype for name, (dtype, _) in declared.items()},
         "shapes": {name: shape for name, (_, shape) in declared.items() if shape is not None},
         "fill": {name_of(name): constant(value) for name, value in (fill or {}).items()},
-        "nulls": nulls,
+        "nulls": checked(nulls),
     }
     if tensors := [name for name, value in arguments.items() if is_symbolic(value)]:
         if not chosen or len(declared) < len(chosen):
@@ -100,7 +100,7 @@ def open_database(
         for name, (dtype, shape) in declared.items():
             paths.append((str(name),))
             fields.append(opening.declared_field(str(name), dtype, shape))
-            if nulls == "mask":
+            if mode_of(nulls, name) == "mask":
                 paths.append(mask_path(paths[-1]))  # type: ignore[arg-type]
                 fields.append(mask_field(fields[-1]))
         return Table(open_rows(source, arguments, fields=fields), paths)

@@ -18,7 +18,13 @@ from tensorflow_io.python.sources import specs
 from tensorflow_io.python.sources.base import Field
 from tensorflow_io.python.sources.columns import conditions, times
 from tensorflow_io.python.sources.columns.leaves import Leaf, Path
-from tensorflow_io.python.sources.columns.nulls import mask_field, mask_path
+from tensorflow_io.python.sources.columns.nulls import (
+    checked,
+    mask_field,
+    mask_path,
+    mode_of,
+    modes_in,
+)
 from tensorflow_io.python.sources.files import detection, table
 
 #: The keywords that every reader of tables takes, beside `columns` and its format's options.
@@ -86,7 +92,7 @@ def open_table(
     filter: Any = None,
     dtypes: Mapping[Any, Any] | None = None,
     fill: Mapping[Any, Any] | None = None,
-    nulls: str = "fill",
+    nulls: str | Mapping[str, str] = "fill",
     on_bad_file: str = "error",
     count: bool = False,
     **options: Any,
@@ -111,7 +117,7 @@ def open_table(
         "shapes": {name: shape for name, (_, shape) in declared.items() if shape is not None},
         "filter": conditions.parse(filter),
         "fill": {name_of(name): _json(value) for name, value in (fill or {}).items()},
-        "nulls": nulls,
+        "nulls": checked(nulls),
         "on_bad_file": on_bad_file,
         "count": count,
     }
@@ -128,10 +134,10 @@ def open_table(
     for name, (dtype, shape) in declared.items():
         paths.append((str(name),))
         fields.append(declared_field(str(name), dtype, shape))
-        if nulls == "mask":
+        if mode_of(nulls, name) == "mask":
             paths.append(mask_path(paths[-1]))  # type: ignore[arg-type]
             fields.append(mask_field(fields[-1]))
-    whole = arguments["filter"] is None and nulls != "drop" and on_bad_file != "skip"
+    whole = arguments["filter"] is None and "drop" not in modes_in(nulls) and on_bad_file != "skip"
     counted = count or (whole and format is not None and format in _STORE_COUNTS)
     return Table(open_rows(table.NAME, arguments, fields=fields, counted=counted), paths)
 
