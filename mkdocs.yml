@@ -34,6 +34,7 @@ nav:
   - Training:
       - datasets.md
       - shuffling.md
+      - jobs.md
       - training.md
       - workers.md
   - Tables:

@@ -1,6 +1,4 @@
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
 
@@ -14,6 +12,10 @@ def no_global_seed():
 @pytest.fixture(scope="session")
 def clicks(tmp_path_factory):
     """Three files of 200 rows. Row r of file f has the id 200 f + r, and each tenth is clicked."""
+    # Some tests of this folder also run on the bare wheel, which has no pyarrow.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     folder = tmp_path_factory.mktemp("clicks")
     for file in range(3):
         ids = np.arange(200) + 200 * file

@@ -100,7 +100,11 @@ def test_the_draws_are_the_same_in_every_release():
         return tf.random.uniform([], 0, 1000, tf.int64), tf.random.uniform([]), tf.random.normal([])
 
     dataset = numbers().skip(3).map(three, seed=7)
-    np.testing.assert_allclose(listed(dataset, 1) + listed(dataset, 1), [[10, 0.31519425, 0.098473385], [126, 0.12860703, -0.119444616]], atol=1e-6)
+    np.testing.assert_allclose(
+        listed(dataset, 1) + listed(dataset, 1),
+        [[10, 0.31519425, 0.098473385], [126, 0.12860703, -0.119444616]],
+        atol=1e-6,
+    )
 
 
 def test_the_draws_have_their_distributions():
@@ -198,7 +202,9 @@ def test_arithmetic_on_draws_runs_on_batches(capsys):
 
 def test_what_cannot_be_keyed_is_named_at_once():
     def outside(n):
-        return tf.numpy_function(np.random.rand, [], tf.float64) + tf.random.normal([], 0, 1, "float64")
+        return tf.numpy_function(np.random.rand, [], tf.float64) + tf.random.normal(
+            [], 0, 1, "float64"
+        )
 
     with pytest.warns(UserWarning, match=r"map\(outside, seed=1\).*no effect on PyFunc"):
         dataset = numbers().map(outside, seed=1)

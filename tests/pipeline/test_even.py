@@ -56,7 +56,9 @@ def test_parts_are_levelled_too(clicks, counted, filtered):
     whole, shares = listed(rows), [rows.shard_parts(4, n, even=True) for n in range(4)]
     each = len(whole) // 4
     assert [listed(x) for x in shares] == [whole[n * each : (n + 1) * each] for n in range(4)]
-    assert sorted(listed(shares[1].global_shuffle(1))) == listed(shares[1]) and len(shares[1]) == each
+    assert (
+        sorted(listed(shares[1].global_shuffle(1))) == listed(shares[1]) and len(shares[1]) == each
+    )
 
 
 def test_a_step_that_undoes_it_warns():

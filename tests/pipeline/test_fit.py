@@ -55,7 +55,9 @@ def test_each_step_gets_the_rows_of_a_plain_loop(name, tmp_path):
 @pytest.mark.parametrize("order", ["global_shuffle", "shuffle"])
 def test_a_random_map_gives_the_weights_of_an_unbroken_run(tmp_path, order):
     def dataset():
-        rows = training.rows().global_shuffle(1) if order[0] == "g" else training.rows().shuffle(9, 1)
+        rows = (
+            training.rows().global_shuffle(1) if order[0] == "g" else training.rows().shuffle(9, 1)
+        )
         noisy = rows.map(lambda x, y: (x + tf.random.normal([3]), y), num_parallel_calls=2)
         return noisy.batch(8).map(lambda x, y: (tf.nn.dropout(x, 0.2), y))
 

@@ -62,7 +62,26 @@ def test_every_lowering_gives_one_order(stop, seed, monkeypatch):
 
 def test_the_order_is_the_same_in_every_release():
     mixed = tfio.mix([source(0, 50), source(1, 50), source(2, 50)], [3, 2, 1], seed=7)
-    assert [n // 1000 for n in listed(mixed, 18)] == [0, 1, 0, 2, 0, 1, 0, 0, 1, 0, 1, 2, 1, 2, 0, 0, 1, 0]
+    assert [n // 1000 for n in listed(mixed, 18)] == [
+        0,
+        1,
+        0,
+        2,
+        0,
+        1,
+        0,
+        0,
+        1,
+        0,
+        1,
+        2,
+        1,
+        2,
+        0,
+        0,
+        1,
+        0,
+    ]
 
 
 def test_it_takes_stock_datasets_and_weights_of_nought():

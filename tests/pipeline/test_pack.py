@@ -73,7 +73,12 @@ def test_whole_texts_waste_little_on_lengths_like_the_webs(tmp_path):
 
 def test_whole_texts_lie_the_same_in_every_release(tmp_path):
     rows = corpus(tmp_path / "a.parquet", [3, 5, 2, 7, 1, 4, 4, 6]).pack(8, whole=True)
-    assert [row["tokens"] for row in listed(rows)] == [[1, 1, 1, 2, 2, 2, 2, 2], [3, 3, 8, 8, 8, 8, 8, 8], [4, 4, 4, 4, 4, 4, 4, 5], [6, 6, 6, 6, 7, 7, 7, 7]]
+    assert [row["tokens"] for row in listed(rows)] == [
+        [1, 1, 1, 2, 2, 2, 2, 2],
+        [3, 3, 8, 8, 8, 8, 8, 8],
+        [4, 4, 4, 4, 4, 4, 4, 5],
+        [6, 6, 6, 6, 7, 7, 7, 7],
+    ]
 
 
 @pytest.mark.parametrize("whole", [False, True])
@@ -83,7 +88,9 @@ def test_it_resumes_whatever_the_chunks(tmp_path, whole, monkeypatch):
 
     def build():
         monkeypatch.setattr(forms, "_CHUNK_ROWS", next(sizes))
-        return tfio.read(tmp_path / "a.parquet").global_shuffle(1).pack(16, None, 0, whole).batch(99)
+        return (
+            tfio.read(tmp_path / "a.parquet").global_shuffle(1).pack(16, None, 0, whole).batch(99)
+        )
 
     batches = assert_resumes(build)
     tokens = np.concatenate([np.ravel(batch["tokens"]) for batch in batches])
@@ -138,7 +145,9 @@ def test_it_packs_a_mix_a_map_and_rows_of_one_length(clicks):
 
 def test_a_text_that_is_too_long_is_named(tmp_path):
     rows = corpus(tmp_path / "a.parquet", [3, 7, 8, 2])
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"a.parquet, row 2: .*not fit.*Cut it"):
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match=r"a.parquet, row 2: .*not fit.*Cut it"
+    ):
         listed(rows.global_shuffle(1).pack(8, eos=0, whole=True))
 
 

@@ -27,7 +27,7 @@ def test_the_counts_are_exact_and_the_sides_keep_their_order(clicks, counted):
     sides = rows.split([0.7, 0.2, 0.1], seed=1)
     assert [len(side) for side in sides] == [420, 120, 60]
     found = [ids(side) for side in sides]
-    assert sorted(sum(found, [])) == list(range(600))
+    assert sorted(n for each in found for n in each) == list(range(600))
     assert all(each == sorted(each) for each in found)
     assert [ids(side) for side in sides] == found
     assert ids(rows.split([0.7, 0.2, 0.1], seed=2)[2]) != found[2]
@@ -38,8 +38,24 @@ def test_the_counts_are_exact_and_the_sides_keep_their_order(clicks, counted):
 def test_membership_is_the_same_in_every_release(clicks):
     rows = tfio.read(clicks)
     assert ids(rows.split([0.99, 0.01])[1]) == [22, 66, 71, 88, 91, 155]
-    assert ids(rows.split([0.99, 0.01], stratify="clicked", seed=3)[1]) == [188, 215, 275, 405, 431, 552]
-    assert ids(rows.split([0.99, 0.01], by="id", seed=3)[1]) == [108, 144, 153, 277, 284, 389, 577, 591]
+    assert ids(rows.split([0.99, 0.01], stratify="clicked", seed=3)[1]) == [
+        188,
+        215,
+        275,
+        405,
+        431,
+        552,
+    ]
+    assert ids(rows.split([0.99, 0.01], by="id", seed=3)[1]) == [
+        108,
+        144,
+        153,
+        277,
+        284,
+        389,
+        577,
+        591,
+    ]
     assert ids(rows.split([0.9, 0.1], by="user")[1])[:6] == [3, 12, 29, 32, 34, 52]
 
 

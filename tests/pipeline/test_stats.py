@@ -37,7 +37,9 @@ def present(name, rows=slice(None)):
 def assert_numbers(found, values, rows):
     assert (found.count, found.nulls) == (len(values), rows - len(values))
     assert (found.minimum, found.maximum) == (min(values), max(values))
-    np.testing.assert_allclose([found.mean, found.variance], [np.mean(values), np.var(values)], 1e-6)
+    np.testing.assert_allclose(
+        [found.mean, found.variance], [np.mean(values), np.var(values)], 1e-6
+    )
 
 
 @pytest.mark.filterwarnings("error")
@@ -68,7 +70,10 @@ def test_it_follows_the_steps_and_leaves_the_epochs_alone(people):
 
 
 def test_it_feeds_keras_as_adapt_would():
-    data = {"x": RANDOM.normal(3, 2, (300, 4)).astype("float32"), "word": np.array(present("city"))[:300]}
+    data = {
+        "x": RANDOM.normal(3, 2, (300, 4)).astype("float32"),
+        "word": np.array(present("city"))[:300],
+    }
     stats = tfio.experimental.IODataset.from_numpy(data).stats()
     scale, lookup = keras.layers.Normalization(), keras.layers.StringLookup()
     scale.adapt(data["x"]), lookup.adapt(data["word"])

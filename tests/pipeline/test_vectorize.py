@@ -133,7 +133,9 @@ def test_every_vectorizable_op_is_covered():
 def test_a_choice_of_mirror_images_is_vectorized(kind, capsys):
     def mirror(x):
         y = tf.cast(x * x * 9, kind)
-        return tf.cond(x[0, 0] > 0, lambda: (tf.reverse(y, [1]), x), lambda: (y, tf.reverse(x, [0])))
+        return tf.cond(
+            x[0, 0] > 0, lambda: (tf.reverse(y, [1]), x), lambda: (y, tf.reverse(x, [0]))
+        )
 
     assert "vectorized:" in compare(mirror, capsys)
 

@@ -18,6 +18,11 @@ def test_shuffling(capsys):
     assert shown[1] in capsys.readouterr().out
 
 
+def test_jobs(capsys):
+    run_examples("docs/jobs.md")
+    assert "variance" in capsys.readouterr().out
+
+
 def test_training():
     losses = run_examples("docs/training.md")["history"].history["loss"]
     assert len(losses) == 3 and losses[2] < losses[0]

@@ -31,7 +31,8 @@ def test_it_ends_with_the_weights_of_keras_own_fit(tmp_path):
         history = training.unbroken(expected, dataset(4), 3)
         for name, lives, steps in [("a", [3, 6], 1), ("b", [2, 2], 3)]:
             make = lambda seed: training.model(seed=seed, steps_per_execution=steps)
-            model, resumed = training.in_lives(folder / name, lives, lambda: dataset(4), make, epochs=3)
+            seeded = lambda: dataset(4)
+            model, resumed = training.in_lives(folder / name, lives, seeded, make, epochs=3)
             training.assert_same_weights(model, expected)
             assert resumed.history["loss"] == pytest.approx(history.history["loss"])
 
@@ -57,8 +58,10 @@ WORKER = """
 
     rows = tfio.experimental.IODataset.from_numpy((np.arange(600), np.zeros(600, "float32")))
     rows = rows.global_shuffle(1)
-    batches = rows.shard(count, index).batch(12 // count) if sys.argv[6] == "share" else rows.batch(12)
-    model = keras.Sequential([keras.Input((), dtype="int32"), keras.layers.Embedding(600, 1, "zeros")])
+    share = rows.shard(count, index).batch(12 // count)
+    batches = share if sys.argv[6] == "share" else rows.batch(12)
+    counter = keras.layers.Embedding(600, 1, "zeros")
+    model = keras.Sequential([keras.Input((), dtype="int32"), counter])
     model.compile(keras.optimizers.SGD(1.0), lambda _, found: -keras.ops.sum(found))
     steps = itertools.count(1)
 
@@ -67,7 +70,8 @@ WORKER = """
             os.kill(os.getpid(), signal.SIGKILL)
 
     run = {"checkpoint_dir": sys.argv[5], "save_every_steps": 5, "epochs": 2, "verbose": 0}
-    tfio.fit(model, batches, **run, callbacks=[keras.callbacks.LambdaCallback(on_train_batch_begin=die)])
+    killer = keras.callbacks.LambdaCallback(on_train_batch_begin=die)
+    tfio.fit(model, batches, **run, callbacks=[killer])
     print(json.dumps([model.get_weights()[0].ravel().tolist(), next(steps) - 1]))
 """
 

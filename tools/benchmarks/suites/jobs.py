@@ -273,7 +273,9 @@ CASES = [
         [
             Contender("`map(f, seed=1)`", ours(_augmented)),
             Contender(
-                "On batches, by hand", ours(functools.partial(_augmented, by_hand=True)), goal=1 / 1.5
+                "On batches, by hand",
+                ours(functools.partial(_augmented, by_hand=True)),
+                goal=1 / 1.5,
             ),
             Contender("Grain", with_grain(_grain_augmented)),
         ],
@@ -296,7 +298,10 @@ CASES = [
     ),
     Case(
         "A mean, a variance and a vocabulary of 1.2 million rows",
-        [Contender("`stats`", ours(_stats, int)), Contender("Keras's `adapt`", ours(_adapted, int))],
+        [
+            Contender("`stats`", ours(_stats, int)),
+            Contender("Keras's `adapt`", ours(_adapted, int)),
+        ],
         max_rounds=3,
     ),
 ]
