@@ -46,6 +46,7 @@ nav:
       - arrow.md
       - records.md
   - Media:
+      - decoding.md
       - audio.md
       - video.md
       - images.md

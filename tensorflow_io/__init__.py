@@ -7,7 +7,7 @@ from tensorflow_io.python import lazy as _lazy
 from tensorflow_io.python import startup as _startup
 
 if TYPE_CHECKING:
-    from tensorflow_io import audio, bigtable, experimental, genome, image, storage, video
+    from tensorflow_io import audio, bigtable, experimental, genome, image, storage, text, video
     from tensorflow_io.python.ops.api.io_dataset import IODataset
     from tensorflow_io.python.ops.api.io_tensor import IOTensor
     from tensorflow_io.python.ops.api.mix import mix
@@ -31,6 +31,7 @@ __all__ = [
     "mix",
     "read",
     "storage",
+    "text",
     "version",
     "video",
     "write",
@@ -53,6 +54,7 @@ __getattr__, __dir__ = _lazy.exports(
         "mix": ".python.ops.api.mix:mix",
         "read": ".python.ops.api.read:read",
         "storage": ".storage",
+        "text": ".text",
         "video": ".video",
         "write": ".python.ops.api.write:write",
     },

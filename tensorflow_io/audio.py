@@ -26,8 +26,10 @@ from tensorflow_io.python.ops.audio.spectral import (
     spectrogram,
     time_mask,
 )
+from tensorflow_io.python.ops.readers.codecs import Audio
 
 __all__ = [
+    "Audio",
     "AudioIODataset",
     "AudioIOTensor",
     "dbscale",

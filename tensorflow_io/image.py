@@ -7,9 +7,11 @@ from tensorflow_io.python.ops.image.dicom import (
     decode_dicom_image,
     read_dicom_volume,
 )
+from tensorflow_io.python.ops.readers.codecs import Image
 from tensorflow_io.python.sources.images.dicom_tags import dicom_tags
 
 __all__ = [
+    "Image",
     "decode",
     "decode_dicom_data",
     "decode_dicom_image",

@@ -20,7 +20,7 @@ import tensorflow as tf
 import tensorflow_io as tfio
 from tests.support import training
 
-#: The tables "wide" and "texts" are larger than this. Only decoding shows that of "texts".
+#: "wide", "texts" and "objects" are larger than this. Only decoding shows that of "texts".
 BUDGET_BYTES = 16 << 20
 RECORDS = 40
 STEPS_BEFORE_SAVING, STEPS_AFTER = 3, 12
@@ -36,6 +36,9 @@ def write_inputs(folder):
     words = pa.array([chance.bytes(200).hex() for _ in range(20)])
     texts = pa.table({"id": np.arange(50_000), "text": words.take(chance.integers(0, 20, 50_000))})
     pq.write_table(texts, folder / "texts.parquet", row_group_size=2500)
+    (folder / "objects").mkdir()
+    for number in ids:
+        (folder / "objects" / f"{number:03}").write_bytes(b"%03d" % number * 40_000)
     (folder / "lines.csv").write_text("id,name\n" + "".join(f"{i},n{i}\n" for i in ids))
     (folder / "lines.jsonl").write_text("".join(f'{{"id": {i}, "x": [{i}]}}\n' for i in ids))
     with tf.io.TFRecordWriter(str(folder / "examples.tfrecord")) as writer:
@@ -47,6 +50,10 @@ def write_inputs(folder):
 
 def doubled(row):
     return {"id": row["id"], "twice": row["x"] * 2}
+
+
+def numbered(url, contents):
+    return {"id": tf.strings.to_number(tf.strings.substr(contents, 0, 3), tf.int64)}
 
 
 #: Each takes a function that reads a file of the folder, and gives batches with a column "id".
@@ -85,6 +92,7 @@ PIPELINES = {
     "texts in order": lambda read: read("texts.parquet").batch(1000),
     "texts in a buffer": lambda read: read("texts.parquet").shuffle(3000, 1).batch(100),
     "texts": lambda read: read("texts.parquet").global_shuffle(1).batch(4),
+    "objects": lambda read: read("objects").global_shuffle(1).map(numbered).batch(8),
     "csv": lambda read: read("lines.csv").global_shuffle(1).batch(8),
     "json": lambda read: read("lines.jsonl").global_shuffle(1).batch(8),
     "tfrecord": lambda read: read("examples.tfrecord").global_shuffle(1).batch(8),
@@ -133,14 +141,15 @@ def _random_pipeline(seed):
 
 for _seed in range(int(os.environ.get("TFIO_TEST_CHAINS", 20))):
     PIPELINES[f"random {_seed}"] = _random_pipeline(_seed)
-POSITIONED = ("permutation", "repeated permutation", "lanes", "texts")
+POSITIONED = ("permutation", "repeated permutation", "lanes", "texts", "objects")
 #: For each run of tfio.fit, the steps per epoch.
-RUNS = {"planned": 10, "texts": 5}
+RUNS = {"planned": 10, "texts": 5, "objects": 10}
 RUNS |= dict.fromkeys(["permutation", "filtered and shuffled", "filter step", "stock steps"])
 
 
 def pipeline(name, folder):
-    return PIPELINES[name](lambda file, **options: tfio.read(str(folder / file), **options))
+    read = tfio.IODataset.from_objects if name == "objects" else tfio.read
+    return PIPELINES[name](lambda file, **options: read(str(folder / file), **options))
 
 
 def stream(servers, topic):

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+import tensorflow_io as tfio
+from tests.decoding.conftest import number_of, numbered
 from tests.streams.test_kafka import from_kafka
 from tests.support.elements import assert_same, rows_of
 from tests.support.http_server import HttpServer
@@ -153,3 +155,27 @@ def test_a_column_of_size_zero(cluster):
     assert dataset.element_spec.message["none"] == columns["none"]
     rows = [(int(row["n"]), len(row["tags"]), row["none"].shape) for row, _ in dataset]
     assert rows == [(n, n, [0]) for n in range(3)]
+
+
+def test_pictures_in_messages(cluster):
+    values = [b"junk" if n == 3 else numbered(n) for n in range(9)]
+    codec = tfio.image.Image((24, 32))
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"Kafka .*:0.* at 3: .*Cannot decode"):
+        list(read(cluster, values, decode=codec).batch(4))
+    options = {"decode": {"message": codec}, "on_bad_sample": "skip", "metadata": True}
+    dataset = read(cluster, values, **options).batch(4)
+    iterator, resumed = iter(dataset), iter(dataset)
+    with pytest.warns(UserWarning, match="at 3"):
+        assert number_of(next(iterator)["message"]) == [0, 1, 2, 4]
+    resumed.set_state(iterator.get_state())
+    assert [number_of(each["message"]) for each in resumed] == [[5, 6, 7, 8]]
+    assert dataset.skipped_samples == 1
+
+
+def test_paths_of_pictures_in_json(cluster, tmp_path):
+    (tmp_path / "a.jpg").write_bytes(numbered(7))
+    values = [json.dumps({"photo": str(tmp_path / "a.jpg")}).encode()] * 2
+    options = {"format": "json", "columns": {"photo": tf.string}}
+    codec = tfio.image.Image((24, 32))
+    dataset = read(cluster, values, **options, decode={"photo": codec})
+    assert [number_of(each.message["photo"]) for each in dataset] == [7, 7]

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from PIL import Image
 
 from tensorflow_io.python.ops.training.loop import Loop
 from tests.support import processes
@@ -45,6 +46,15 @@ def sales(folder, random):
     sold = random.poisson((1 + store) * (20 + 10 * np.sin(day * 2 * np.pi / 7)))
     pq.write_table(pa.table({"store": store, "sales": sold}), folder / "sales.parquet")
     return [folder / "sales.parquet", "--epochs", 2]
+
+
+def photos(folder, random):
+    for number in range(600):
+        pixels = random.integers(0, 160, (60, 80, 3), np.uint8)
+        pixels[..., number % 3] += 60
+        (own := folder / "photos" / "rgb"[number % 3]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(own / f"{number}.jpg")
+    return [folder / "photos", "--epochs", 4]
 
 
 def supervise(name, folder, *arguments):
@@ -80,6 +90,7 @@ def live(name, last_step):
         ("click_model", clicks, "val_auc", 0.75, 1),
         ("language_model", corpora, "loss", 0, 2),
         ("forecast", sales, "val_loss", 0, 0.15),
+        ("image_classifier", photos, "val_acc", 0.95, 1.01),
     ],
 )
 def test_it_learns_and_ends_with_the_same_weights(tmp_path, name, data, score, low, high):

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <future>
-#include <thread>
+
+#include "tensorflow_io/core/base/thread_pool.h"
 
 namespace tfio::audio {
 namespace {
@@ -95,29 +95,24 @@ Array Reader::Read(int64_t start, int64_t count, int64_t step) {
 
 void Reader::ReadInParallel(int64_t start, int64_t count, char* out) {
   int64_t threads = decoder_->WorthSplitting() ? count * info().channels / kSamplesPerThread : 1;
-  if (threads > 1) {
-    threads = std::min<int64_t>({threads, kMaxThreads, std::thread::hardware_concurrency()});
+  threads = std::min<int64_t>({threads, kMaxThreads, Cores()});
+  std::vector<std::unique_ptr<Bytes>> twins;
+  for (std::unique_ptr<Bytes> twin; --threads > 0 && (twin = bytes_->Twin());) {
+    twins.push_back(std::move(twin));
   }
-  std::vector<std::future<void>> helpers;
-  // Helpers take the front, so that our own decoder ends where the next read is likely to start.
-  for (; threads > 1; --threads) {
-    std::unique_ptr<Bytes> twin = bytes_->Twin();
-    if (!twin) break;
-    const int64_t share = count / threads;
-    helpers.push_back(std::async(std::launch::async, [=, twin = std::move(twin)]() mutable {
-      Reader other(std::move(twin));
-      if (other.info().frames != info().frames ||
-          other.info().frame_bytes() != info().frame_bytes()) {
-        throw other.bytes().Damaged("it changed while being read");
-      }
-      other.decoder_->Read(start, share, out);
-    }));
-    start += share;
-    count -= share;
-    out += share * info().frame_bytes();
-  }
-  decoder_->Read(start, count, out);
-  for (auto& helper : helpers) helper.get();
+  if (twins.empty()) return decoder_->Read(start, count, out);
+  // The twins take the front, so that our own decoder ends where the next read is likely to start.
+  const int64_t last = twins.size(), share = count / (last + 1);
+  ForEach(last + 1, last + 1, [&](int64_t number) {
+    const int64_t done = number * share;
+    char* const place = out + done * info().frame_bytes();
+    if (number == last) return decoder_->Read(start + done, count - done, place);
+    Reader other(std::move(twins[number]));
+    if (other.info().frames != info().frames || other.info().frame_bytes() != info().frame_bytes()) {
+      throw other.bytes().Damaged("it changed while being read");
+    }
+    other.decoder_->Read(start + done, share, place);
+  });
 }
 
 Array AllocateSamples(std::string_view name, TF_DataType dtype, Dims dims) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <thread>
+
+#include "tensorflow_io/core/base/thread_pool.h"
 
 namespace tfio {
 
@@ -67,11 +68,10 @@ ReadAhead::Piece ReadAhead::Cover(int64_t position, int64_t limit, int64_t piece
 }
 
 ReadAhead::Piece ReadAhead::Start(int64_t start, int64_t end) {
-  // Not std::async, whose future would make closing a file wait for what was fetched ahead.
-  std::packaged_task<Buffer()> task(
+  const auto task = std::make_shared<std::packaged_task<Buffer()>>(
       [fetch = fetch_, start, end] { return fetch(start, end - start); });
-  Piece piece{start, end, task.get_future().share(), 0};
-  std::thread(std::move(task)).detach();
+  Piece piece{start, end, task->get_future().share(), 0};
+  InBackground([task] { (*task)(); });
   return piece;
 }
 

@@ -1,6 +1,8 @@
 // The formats that are so simple that calling a library in Python would cost more than decoding.
 #pragma once
 
+#include <optional>
+
 #include "tensorflow_io/core/base/array.h"
 
 namespace tfio::image {
@@ -9,6 +11,9 @@ namespace tfio::image {
 // if the header's maximum is over 255, and otherwise uint8. A bitmap has 0 for black, 255 for
 // white.
 Array DecodePnm(std::string_view contents, int64_t max_pixels);
+
+// The first page as uint8 RGBA, if it is upright 8-bit grey or RGB, and libtiff has no complaint.
+std::optional<Array> DecodePlainTiff(std::string_view contents, int64_t max_pixels);
 
 // Raw BT.601 frames in studio range, as uint8 RGB.
 Array DecodeNv12(std::string_view contents, int64_t height, int64_t width);

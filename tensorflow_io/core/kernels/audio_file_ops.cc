@@ -1,25 +1,17 @@
 // The ops that read audio by path or URL: IoOpenAudio, IoReadAudio and IoReadAudioClips.
 
 #include <algorithm>
-#include <atomic>
-#include <future>
-#include <thread>
 
 #include "tensorflow_io/core/abi/op.h"
 #include "tensorflow_io/core/audio/clip.h"
 #include "tensorflow_io/core/audio/files.h"
+#include "tensorflow_io/core/base/thread_pool.h"
 
 namespace tfio {
 namespace {
 
-// Threads for one batch. Remote ones mostly wait; a local one must repay its start.
-constexpr int64_t kMaxThreads = 16, kLocalClipsPerThread = 4;
-
-int64_t ThreadsFor(int64_t clips, bool local) {
-  const int64_t cores = std::thread::hardware_concurrency();
-  const int64_t useful = local ? std::min(cores, clips / kLocalClipsPerThread) : clips;
-  return std::clamp<int64_t>(useful, 1, kMaxThreads);
-}
+// Threads for one batch of remote files, which mostly wait.
+constexpr int kRemoteThreads = 16;
 
 class OpenAudioKernel {
  public:
@@ -77,15 +69,9 @@ class ReadAudioClipsKernel {
     const TString* locations = input.data<TString>();
     const int64_t count = input.size();
     std::vector<Clip> clips(count);
-    std::atomic<int64_t> next = 0;
-    const auto work = [&] {
-      for (int64_t i; (i = next++) < count;) clips[i] = Read(std::string(locations[i].view()));
-    };
     const bool local = !count || audio::IsLocal(locations[0].view());
-    std::vector<std::future<void>> helpers(ThreadsFor(count, local) - 1);
-    for (auto& helper : helpers) helper = std::async(std::launch::async, work);
-    work();
-    for (auto& helper : helpers) helper.get();
+    ForEach(count, local ? Cores() : kRemoteThreads,
+            [&](int64_t i) { clips[i] = Read(std::string(locations[i].view())); });
     context.SetOutput(0, Stack(clips));
   }
 

@@ -1,6 +1,7 @@
 // The image formats that are decoded natively. The others go through the bridge.
 
 #include "tensorflow_io/core/abi/op.h"
+#include "tensorflow_io/core/bridge/bridge.h"
 #include "tensorflow_io/core/image/formats.h"
 
 namespace tfio {
@@ -26,6 +27,25 @@ class DecodePnmKernel : public Decoder<-1, -1, -1> {
                   NameOf(image.dtype), ".");
     }
     context.SetOutput(0, std::move(image));
+  }
+
+ private:
+  int64_t limit_;
+};
+
+// A call of Python takes longer than decoding a small tile, so the usual kind needs none.
+class DecodeTiffKernel : public Decoder<-1, -1, 4> {
+ public:
+  explicit DecodeTiffKernel(const Attributes& attributes) : limit_(attributes.Int("max_pixels")) {}
+
+  void Compute(Context& context) const {
+    const std::string_view contents = context.StringInput(0, "contents");
+    const int64_t index = context.Int64Input(1, "index");
+    if (auto image = index ? std::nullopt : image::DecodePlainTiff(contents, limit_)) {
+      return context.SetOutput(0, std::move(*image));
+    }
+    auto results = CallPython("image.tiff", Arguments(Array::String(contents), Array::Int64(index)));
+    context.SetOutput(0, std::move(results.at(0)));
   }
 
  private:
@@ -60,6 +80,10 @@ const bool registered =
                                  {"contents: string"},
                                  {"image: dtype"},
                                  {"dtype: type", "max_pixels: int"}}) &&
+    RegisterOp<DecodeTiffKernel>({"IoDecodeTiff",
+                                  {"contents: string", "index: int64"},
+                                  {"image: uint8"},
+                                  {"max_pixels: int"}}) &&
     RegisterOp<DecodeYuvKernel<image::DecodeNv12>>(
         {"IoDecodeNv12", {"contents: string", "size: int64"}, {"image: uint8"}, {}}) &&
     RegisterOp<DecodeYuvKernel<image::DecodeYuy2>>(

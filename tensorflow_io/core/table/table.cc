@@ -1,17 +1,16 @@
 #include "tensorflow_io/core/table/table.h"
 
 #include <algorithm>
-#include <system_error>
-#include <thread>
 
 #include "tensorflow_io/core/base/error.h"
+#include "tensorflow_io/core/base/thread_pool.h"
 
 namespace tfio {
 namespace {
 
 constexpr int kBlocksAhead = 2;
 constexpr int kGapBlocks = 4;
-constexpr size_t kPreloadThreads = 8;
+constexpr int kPreloadThreads = 8;
 
 using Run = IdRange;
 
@@ -26,18 +25,14 @@ std::vector<Run> Runs(const int64_t* ids, int64_t count) {
 }
 
 template <typename Load>
-void InBackground(Load load) {
-  try {
-    std::thread([load = std::move(load)]() mutable {
-      try {
-        load();
-      } catch (const std::exception&) {
-        // The reader that needs this block will meet the same error, at the right row.
-      }
-    }).detach();
-  } catch (const std::system_error&) {
-    // No thread could be started. Reading ahead is only a speed-up.
-  }
+void LoadLater(Load load) {
+  InBackground([load = std::move(load)]() mutable {
+    try {
+      load();
+    } catch (const std::exception&) {
+      // The reader that needs this block will meet the same error, at the right row.
+    }
+  });
 }
 
 }  // namespace
@@ -138,7 +133,7 @@ Extent Table::Measure(int64_t id, Extent limit) {
 void Table::Preload(std::vector<std::vector<IdRange>> now, std::vector<std::vector<IdRange>> next) {
   LoadRanges(now);
   if (next.empty()) return;
-  InBackground([self = shared_from_this(), next = std::move(next)] { self->LoadRanges(next); });
+  LoadLater([self = shared_from_this(), next = std::move(next)] { self->LoadRanges(next); });
 }
 
 void Table::LoadRanges(const std::vector<std::vector<IdRange>>& lists) {
@@ -147,36 +142,17 @@ void Table::LoadRanges(const std::vector<std::vector<IdRange>>& lists) {
   for (const std::vector<IdRange>& list : lists) {
     for (const IdRange& range : list) by_part[Locate(range.first).part].push_back(range);
   }
-  std::mutex mutex;
-  std::exception_ptr failure;
-  const auto work = [&] {
-    for (std::unique_lock lock(mutex); !by_part.empty() && !failure;) {
-      std::vector<IdRange> ranges = std::move(by_part.extract(by_part.begin()).mapped());
-      lock.unlock();
-      std::sort(ranges.begin(), ranges.end(), [](Run a, Run b) { return a.first < b.first; });
-      try {
-        for (const IdRange& range : ranges) {
-          for (int64_t id = range.first, rows = 1; rows && id < range.end; id += rows) {
-            rows = RowsInBlock(id);
-          }
-        }
-        lock.lock();
-      } catch (const std::exception&) {
-        lock.lock();
-        failure = std::current_exception();
+  std::vector<std::vector<IdRange>> parts;
+  for (auto& [part, ranges] : by_part) parts.push_back(std::move(ranges));
+  ForEach(parts.size(), kPreloadThreads, [&](int64_t number) {
+    std::vector<IdRange>& ranges = parts[number];
+    std::sort(ranges.begin(), ranges.end(), [](Run a, Run b) { return a.first < b.first; });
+    for (const IdRange& range : ranges) {
+      for (int64_t id = range.first, rows = 1; rows && id < range.end; id += rows) {
+        rows = RowsInBlock(id);
       }
     }
-  };
-  std::vector<std::thread> threads;
-  const size_t wanted = std::min(by_part.size(), kPreloadThreads);
-  try {
-    while (threads.size() + 1 < wanted) threads.emplace_back(work);
-  } catch (const std::system_error&) {
-    // Fewer threads will do.
-  }
-  work();
-  for (std::thread& thread : threads) thread.join();
-  if (failure) std::rethrow_exception(failure);
+  });
 }
 
 // Parallel batches arrive slightly out of order. Jumping ahead for the early one would make a
@@ -265,7 +241,7 @@ void Table::Prefetch(Position position, int blocks) {
     if (!blocks || position.row == part_rows_[position.part]) return;
     if (position.row == 0 && loading_.count(position.part)) return;
   }
-  InBackground([self = shared_from_this(), position, blocks]() mutable {
+  LoadLater([self = shared_from_this(), position, blocks]() mutable {
     for (BlockRef block; blocks-- && (block = self->Fetch(position));) position.row = block->end();
   });
 }

@@ -38,6 +38,10 @@ class Function(Protocol):
         """Whether it draws no random number, and has no state but constant tables."""
 
     @property
+    def decodes(self) -> bool:
+        """Whether it decodes samples."""
+
+    @property
     def draws_freely(self) -> bool:
         """Whether its only state is draws with no seed, which may be made in any order."""
 

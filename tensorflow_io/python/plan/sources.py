@@ -130,7 +130,8 @@ class GlobalShuffle(Step):
     unseeded: bool
     #: A number for which rows the source has, such as by a filter, that goes into a `Position`.
     choice: str = ""
-    #: The order by the estimated size of a row, if measuring gave another. b63f3bc used it.
+    #: The order of b63f3bc, if that was another: it shuffled objects by blocks, and trusted the
+    #: estimated size of a row.
     estimated: Order | None = None
     #: How many epochs an iteration covers; None for no end.
     epochs: int | None = 1

@@ -101,6 +101,8 @@ class Source(abc.ABC):
     unresumable: str | None = None
     #: Text that changes if its parts are cut at other places, so that a row id means another row.
     division: str = ""
+    #: Whether `take` reads any row by itself as cheaply as among its neighbours.
+    is_addressable: bool = False
 
     @abc.abstractmethod
     def read(self, part: int, start: int) -> Iterator[Block]:
@@ -109,6 +111,10 @@ class Source(abc.ABC):
     def seek(self, part: int, row: int) -> int:
         """The last row at or before `row` from which `read` can start."""
         return 0
+
+    def take(self, rows: Sequence[int]) -> Block:
+        """The rows with these numbers in the whole source, if it `is_addressable`."""
+        raise NotImplementedError
 
     def part_name(self, part: int) -> str:
         """The file or URL to blame for an error in this part."""

@@ -27,7 +27,7 @@ _OBJECTS_PER_PART = 32
 
 @registry.source(NAME)
 class Objects(Source):
-    parts_ahead = 3
+    parts_ahead, is_addressable = 3, True
 
     def __init__(
         self,
@@ -41,6 +41,7 @@ class Objects(Source):
         self.name = storage.redact(urls if isinstance(urls, str) else urls[0])
         self.fields = fields(contents)
         self.row_bytes = sum(len(each.url) + contents * each.size for each in found) // len(found)
+        self._objects = found
         self._parts = list(_grouped(found)) if contents else [found]
         self.inputs = [Input(storage.redact(x.url), x.size, x.version) for x in found]
         self.part_rows = [len(part) for part in self._parts]
@@ -51,17 +52,21 @@ class Objects(Source):
 
     def read(self, part: int, start: int) -> Iterator[Block]:
         objects = self._parts[part]
+        for first in range(0, len(objects), self.block_rows):
+            yield self._block(objects[first : first + self.block_rows])
+
+    def take(self, rows: Sequence[int]) -> Block:
+        return self._block([self._objects[row] for row in rows])
+
+    def _block(self, objects: Sequence[storage.Stat]) -> Block:
         if not self._contents:
-            for first in range(0, len(objects), self.block_rows):
-                chunk = objects[first : first + self.block_rows]
-                yield [Strings.of(os.fsencode(each.url) for each in chunk)]
-            return
+            return [Strings.of(os.fsencode(each.url) for each in objects)]
         fetching = storage.fetch_objects(
             objects, region=self._region, request_timeout_ms=self._timeout
         )
         with contextlib.closing(fetching):
             contents = Strings.of(data for _, data in fetching)
-        yield [Strings.of(os.fsencode(storage.redact(each.url)) for each in objects), contents]
+        return [Strings.of(os.fsencode(storage.redact(each.url)) for each in objects), contents]
 
     def origin(self, part: int, row: int) -> tuple[str, int]:
         return storage.redact(self._parts[part][row].url), 0

@@ -6,21 +6,26 @@ name, its arguments, whether its row counts are used, and a digest of its column
 
 from __future__ import annotations
 
+import bisect
 import collections
 import dataclasses
 import hashlib
+import itertools
 import json
 import os
 import threading
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tensorflow_io.python.sources import locations, registry
-from tensorflow_io.python.sources.base import Source
+from tensorflow_io.python.sources.base import Source, flattened
+from tensorflow_io.python.sources.errors import blaming
 
+# See Note [Row ids] in core/table/table.h.
+ROW_BITS = 40
 # One that is forgotten is opened again from its spec when next needed.
 _OPEN_SOURCES = 256
 
@@ -35,6 +40,21 @@ class Opened:
     @property
     def key(self) -> bytes:
         return self.spec[: self.spec.index(b"\n")]
+
+    def origin(self, row_id: int) -> tuple[str, int]:
+        return origin_of(self.source, first_ids(self.source, self.rows is not None), row_id)
+
+
+def first_ids(source: Source, counted: bool) -> list[int]:
+    """That of each part."""
+    counts = [(rows or 0) if counted else 1 << ROW_BITS for rows in source.part_rows]
+    return [0, *itertools.accumulate(counts[:-1])]
+
+
+def origin_of(source: Source, firsts: Sequence[int], row_id: int) -> tuple[str, int]:
+    part = bisect.bisect_right(firsts, row_id) - 1
+    with blaming(source.part_name(part)):
+        return source.origin(part, row_id - firsts[part])
 
 
 _lock = threading.Lock()
@@ -106,6 +126,11 @@ def _open_in_graph(request: bytes, *values: Any) -> tuple[bytes, int, int]:
     if counted and opened.rows is None:
         raise ValueError(f"{opened.source.name} does not say how many rows it has.")
     return opened.spec, opened.rows or 0, len(opened.source.part_rows)
+
+
+@registry.function("source.take")
+def _take(spec: bytes, ids: np.ndarray) -> list[Any]:
+    return flattened(require(spec).source.take(ids.tolist()))
 
 
 def plain(value: Any) -> Any:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from tensorflow_io.python.ops.api.io_dataset import IODataset
+from tensorflow_io.python.ops.pipeline.decoding import deferred
+from tensorflow_io.python.ops.readers.samples import Request
 from tensorflow_io.python.ops.readers.tables.elements import labelled
 from tensorflow_io.python.sources.files import detection
 
@@ -21,6 +25,8 @@ def read(
     fill: Mapping[str, Any] | None = None,
     nulls: str | Mapping[str, str] = "fill",
     on_bad_file: str = "error",
+    decode: Mapping[str, Any] | None = None,
+    on_bad_sample: str = "error",
     **options: Any,
 ) -> IODataset:
     """Reads files of any format as one dataset of dicts. See docs/tables.md.
@@ -38,6 +44,9 @@ def read(
         nulls: For other columns: "fill" (NaN, `b""`, 0 or False), "error", "drop" (the row), or
             "mask" (fill, and add a bool column `NAME_is_null`). Or a dict of those by column.
         on_bad_file: "error", or "skip" to warn and go on.
+        decode: By column name, a `tfio.image.Image`, `tfio.audio.Audio` or `tfio.text.Tokens`. See
+            docs/decoding.md.
+        on_bad_sample: "error", or "skip" to leave out a row that cannot be decoded.
         **options: The format's own, such as `delimiter`, `quoting` and `escape` for CSV.
 
     Example:
@@ -45,4 +54,12 @@ def read(
     """
     format = None if format is None else detection.canonical(format)
     shared = {"dtypes": dtypes, "fill": fill, "nulls": nulls, "on_bad_file": on_bad_file}
-    return IODataset(*labelled(urls, format, columns, label, filter=filter, **shared, **options))
+    request = Request.of(decode, on_bad_sample)
+    rows, assemble = labelled(urls, format, columns, label, filter=filter, **shared, **options)
+    if request is None:
+        return IODataset(rows, assemble)
+    leaves = getattr(rows.source, "columns", ())
+    texts = {".".join(path) for path, leaf in leaves if leaf.kind == "string"}
+    aliases = {os.fsdecode(label): (1,)} if isinstance(label, str | bytes) else {}
+    request = dataclasses.replace(request, texts=texts, aliases=aliases)
+    return IODataset(deferred(rows, lambda x: (x[-1], assemble(x[:-1])), request, True))

@@ -7,26 +7,40 @@ from typing import Any
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.runtime import bridge, errors, library
+from tensorflow_io.python.ops.runtime import bridge, errors, library, workers
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic
-from tensorflow_io.python.sources.images import codecs, headers
+from tensorflow_io.python.sources.images import codecs, headers, pictures
 
 _IMAGE = (None, None, None)
 _RGB, _RGBA = (None, None, 3), (None, None, 4)
 
 
 def decode(
-    contents: Any, *, index: Any = 0, dtype: Any = None, name: str | None = None
+    contents: Any,
+    *,
+    index: Any = 0,
+    channels: int | None = None,
+    dtype: Any = None,
+    name: str | None = None,
 ) -> tf.Tensor:
     """Any image as `[height, width, channels]`, in the file's own dtype and channels.
 
     Args:
         contents: AVIF, BMP, EXR, GIF, HDR, JPEG, JPEG 2000, PNG, PNM, TIFF or WebP.
         index: The page, frame or part.
+        channels: 1, 3 or 4, for the picture as a viewer shows it: upright, with those channels,
+            and converted to `dtype`, which is then uint8, uint16 or float32.
         dtype: What the file holds; nothing is converted. While tracing, it defaults to uint8.
         name: The name of the op.
+
+    Example:
+        >>> rgb = tfio.image.decode(tf.io.read_file("photo.jpg"), channels=3)
     """
     contents, index = scalar(contents), integers(index)
+    if channels is not None:
+        channels, dtype = picture_form(channels, dtype)
+        arguments = [contents, index, integers(channels), dtype.name]
+        return _call("image.picture", arguments, (None, None, channels), dtype, name)
     if not is_symbolic(contents):
         data = contents.numpy()
         if headers.format_of(data) == "PNM" and not index:
@@ -40,6 +54,15 @@ def decode(
 
     is_pnm = tf.strings.regex_full_match(tf.strings.substr(contents, 0, 2), "P[1-6]")
     return tf.cond(is_pnm & (index == 0), lambda: decode_pnm(contents, dtype, name), other)
+
+
+def picture_form(channels: Any, dtype: Any) -> tuple[int, tf.DType]:
+    dtype = tf.as_dtype(tf.uint8 if dtype is None else dtype)
+    if channels not in (1, 3, 4):
+        raise ValueError(f"channels is 1 for grey, 3 for RGB or 4 for RGBA, not {channels!r}.")
+    if dtype.name not in pictures.WHITES:
+        raise ValueError(f"dtype is uint8, uint16 or float32, not {dtype.name}. Cast in a map.")
+    return int(channels), dtype
 
 
 def decode_webp(contents: Any, name: str | None = None) -> tf.Tensor:
@@ -69,7 +92,8 @@ def decode_pnm(contents: Any, dtype: Any = tf.uint8, name: str | None = None) ->
 
 def decode_tiff(contents: Any, index: Any = 0, name: str | None = None) -> tf.Tensor:
     """One page as uint8 RGBA, whatever it holds. `tfio.image.decode` gives it as stored."""
-    return _call("image.tiff", [scalar(contents), integers(index)], _RGBA, tf.uint8, name)
+    workers.watch_interrupts()
+    return library.ops.io_decode_tiff(scalar(contents), integers(index), headers.max_pixels(), name)
 
 
 def decode_tiff_info(contents: Any, name: str | None = None) -> tuple[tf.Tensor, ...]:

@@ -70,7 +70,7 @@ class _Call:
         return kind((self.last,), spec, *fields, stock=again, traced=not tf.executing_eagerly())
 
 
-def first_step(source: Any, assemble: Assemble) -> Step:
+def first_step(source: Any, assemble: Assemble, names_rows: bool = False) -> Step:
     if isinstance(source, Step):
         return source
     if isinstance(source, Dataset | tf.compat.v1.data.Dataset):
@@ -78,7 +78,7 @@ def first_step(source: Any, assemble: Assemble) -> Step:
     made: Any = {"traced": not tf.executing_eagerly(), "is_rewritten": settings.optimizing()}
     if isinstance(source, Stream):
         return Records((), polling.element_spec(source), source, **made)
-    reader = Reader.of(source, assemble)
+    reader = Reader.of(source, assemble, names_rows)
     return Rows((), internals.unbatched(reader.batch_spec), reader, **made)
 
 
@@ -303,6 +303,8 @@ def _laid_out(source: Any, ids: range, lanes: int | None, budget: int | None = N
     given = lanes, selection, budget or settings.memory_budget()
     estimated = Layout.of(rows, ids, *given)
     order = Layout.of(sizes.measured(rows, selection.span(ids) if selection else ids), ids, *given)
+    if rows.is_addressable and not lanes:
+        order = Layout.permutation(order.ids, selection)
     # No release has stored an order of some chosen rows by their estimated size.
     differs = estimated.digest != order.digest and not selection
     return {

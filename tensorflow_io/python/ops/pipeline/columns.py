@@ -31,8 +31,8 @@ def fields_of(step: Step) -> list[int | None]:
         found: list[int | None] = []
 
         def note(ids: tf.Tensor) -> tf.Tensor:
-            parts = reader.rows.gather(ids)
-            numbers = {id(part): number for number, part in enumerate(parts)}
+            parts = reader.parts(ids)
+            numbers = {id(x): n for n, x in enumerate(parts[: len(parts) - reader.names_rows])}
             found[:] = [numbers.get(id(leaf)) for leaf in nest.flatten(reader.assemble(parts))]
             return ids
 

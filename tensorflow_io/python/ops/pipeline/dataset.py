@@ -14,6 +14,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops.pipeline import (
     building,
     dealing,
+    decoding,
     explaining,
     hazards,
     keys,
@@ -21,6 +22,7 @@ from tensorflow_io.python.ops.pipeline import (
     lowering,
     packing,
     selecting,
+    showing,
     splitting,
     states,
     statistics,
@@ -51,9 +53,17 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
     dataset to stand for.
     """
 
-    def __init__(self, rows: Rows | Stream | Dataset | Step, assemble: Assemble = tuple) -> None:
+    def __init__(
+        self,
+        rows: Rows | Stream | Dataset | Step | decoding.Deferred,
+        assemble: Assemble = tuple,
+    ) -> None:
         super().__init__()
-        self._last = building.first_step(rows, assemble)
+        if isinstance(rows, Stream) and rows.request:
+            rows = decoding.deferred(rows, assemble, rows.request, False)
+        # See Note [Decoding comes last].
+        self._deferred = rows if isinstance(rows, decoding.Deferred) else None
+        self._last = self._deferred.last if self._deferred else building.first_step(rows, assemble)
         if not tf.executing_eagerly():
             # Later there might be another graph.
             internals.variant_of(self)
@@ -83,6 +93,24 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         """Prints how each step runs, and how it resumes."""
         explaining.explain(self)
 
+    def show(self, path: Any = None, count: int = 16) -> None:
+        """Draws the first pictures, or the waveforms of the first sounds, with their labels.
+
+        Args:
+            path: A PNG file to write. By default it draws in a notebook, or writes samples.png.
+            count: How many samples to draw. Batches are taken apart.
+
+        Example:
+            >>> tfio.IODataset.from_image_files("photos", labels=True).show("photos.png")
+        """
+        names = getattr(self, "class_names", None)
+        showing.show(self._last, path, building.count_of("count", count, 1024), names)
+
+    @property
+    def skipped_samples(self) -> int:
+        """How many different samples `on_bad_sample="skip"` has left out in this process."""
+        return decoding.skipped(self._last)
+
     def global_shuffle(
         self: Self,
         seed: int | None = None,
@@ -102,7 +130,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             >>> batches = tfio.read("clicks").global_shuffle(seed=1).repeat().batch(256)
         """
         reshuffles = reshuffle_each_iteration is None or bool(reshuffle_each_iteration)
-        return self._with(building.global_shuffle(self._last, seed, lanes, reshuffles))
+        return self._picking(building.global_shuffle(self._rows, seed, lanes, reshuffles))
 
     def split(
         self: Self,
@@ -129,8 +157,10 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Example:
             >>> train, validation = tfio.read("clicks").split([0.9, 0.1], by="user")
         """
-        sides = splitting.split(self._last, fractions, by, stratify, building.fixed_seed(seed))
-        return tuple(map(self._with, sides))
+        if deferred := self._deferred:
+            by, stratify = deferred.picker(by, "by"), deferred.picker(stratify, "stratify")
+        sides = splitting.split(self._rows, fractions, by, stratify, building.fixed_seed(seed))
+        return tuple(map(self._picking, sides))
 
     def pack(
         self: Self,
@@ -217,7 +247,10 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             >>> mine = tfio.read("clicks").shard_parts(3, 0, even=True)
         """
         divide = selecting.even_share if even else building.shard_parts
-        return self._with(divide(self._last, *building.share_of("shard_parts", num_shards, index)))
+        if even and self._deferred and not self._deferred.can_precede("even"):
+            raise ValueError("Skipped samples would make the shares uneven. Use shard(even=True).")
+        share = building.share_of("shard_parts", num_shards, index)
+        return self._picking(divide(self._rows, *share))
 
     def locate(self, step: int, *, checkpoint_dir: Any = None) -> list[Origin]:
         """The file and row of each row of element `step`, counted from zero through the epochs.
@@ -282,6 +315,8 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Example:
             >>> batches = rows.global_shuffle(1).shard(3, 0, even=True).batch(256)
         """
+        if even and self._deferred and self._deferred.can_precede("even"):
+            return self._picking(building.even_shard(self._rows, num_shards, index))
         if even:
             return self._with(building.even_shard(self._last, num_shards, index))
         return self._step("shard", num_shards, index, name)
@@ -301,9 +336,13 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         return made if isinstance(made, PlannedDataset) else self._with(stock.opaque(made))
 
     def _step(self: Self, method: str, *args: Any, **kwargs: Any) -> Self:
-        if step := building.planned(self._last, method, args, kwargs):
+        deferred = self._deferred
+        precedes = deferred and deferred.can_precede(method)
+        if step := building.planned(self._rows if precedes else self._last, method, args, kwargs):
             hazards.check(step)
-            return self._with(step)
+            if precedes:
+                return self._picking(step)
+            return self._with(deferred.followed_by(step) if deferred else step)
         return self._opaque(self._lowered, method, args, kwargs)
 
     def _opaque(self: Self, rows: Dataset, method: str, args: Any, kwargs: Any) -> Self:
@@ -317,10 +356,21 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         with internals.eagerly(not self._last.traced):
             return stock.Lowered(lowering.lower(self._last), self._last)
 
-    def _with(self: Self, last: Step) -> Self:
+    @property
+    def _rows(self) -> Step:
+        """The graph on which to pick rows: the one before any decoding that can wait."""
+        return self._deferred.rows if self._deferred else self._last
+
+    def _picking(self: Self, rows: Step) -> Self:
+        return self._with(self._deferred.on(rows) if self._deferred else rows)
+
+    def _with(self: Self, last: Step | decoding.Deferred) -> Self:
         # A subclass with a constructor of its own describes one source, not what derives from it.
         kinds: Any = type(self).__mro__
-        return next(kind for kind in kinds if kind.__init__ is PlannedDataset.__init__)(last)
+        made = next(kind for kind in kinds if kind.__init__ is PlannedDataset.__init__)(last)
+        if hasattr(self, "class_names"):
+            made.class_names = self.class_names
+        return made
 
 
 class StreamDataset(PlannedDataset):

@@ -56,15 +56,20 @@ class _SeedState:
     reads: int = 0
 
 
-def replay(concrete: Any, arguments: Sequence[tf.Tensor], key: Key | None = None) -> list[Any]:
-    """Gives the flat results of a concrete function, with its ops put into the present graph."""
+def replay(
+    concrete: Any, arguments: Sequence[tf.Tensor], key: Key | None = None, only: Any = None
+) -> list[Any]:
+    """Gives the flat results of a concrete function, with its ops put into the present graph.
+
+    `only` is a set of the ops that are needed, if not all are.
+    """
     seeds = {
         id(variable.handle): _SeedState(int(np.ravel(_value_of(variable))[0]))
         for variable in concrete.variables
         if key and _SEED_VARIABLE in variable.name
     }
     captured = [seeds.get(id(each), each) for each in concrete.captured_inputs]
-    return _Replay(key).run(concrete.graph, [*arguments, *captured], key and key.keys)
+    return _Replay(key).run(concrete.graph, [*arguments, *captured], key and key.keys, only)
 
 
 def _value_of(variable: Any) -> np.ndarray:
@@ -78,12 +83,12 @@ class _Replay:
         # Draws that share a seed share a number, so that an image and its mask are flipped alike.
         self._numbers: dict[Hashable, int] = collections.defaultdict(lambda: len(self._numbers))
 
-    def run(self, graph: Any, inputs: Sequence[Any], keys: Any) -> list[Any]:
+    def run(self, graph: Any, inputs: Sequence[Any], keys: Any, only: Any = None) -> list[Any]:
         values = {x.name: value for x, value in zip(graph.inputs, inputs, strict=True)}
         given, scope = {each.op for each in graph.inputs}, object()
         copies: dict[tf.Operation, list[Any]] = collections.defaultdict(list)
         for op in graph.get_operations():
-            if op in given:
+            if op in given or (only is not None and op not in only):
                 continue
             with tf.control_dependencies([x for y in op.control_inputs for x in copies[y]]):
                 outputs = self._copy(op, [values[x.name] for x in op.inputs], keys, scope)

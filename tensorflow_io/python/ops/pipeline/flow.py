@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import tensorflow as tf
 
-from tensorflow_io.python.ops.pipeline import stages
+from tensorflow_io.python.ops.pipeline import batching, stages
 from tensorflow_io.python.ops.pipeline.batch_rules import Unbatchable
 from tensorflow_io.python.ops.pipeline.functions import Function
 from tensorflow_io.python.ops.pipeline.reader import Fetcher
@@ -31,6 +31,8 @@ Form = TypeVar("Form", bound="Held")
 ID = tf.TensorSpec([], tf.int64)
 #: Stands for the end of an endless range.
 FAR = 1 << 62
+# While one batch is decoded, the next ones are fetched.
+_SLOW_BATCHES_AT_ONCE = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,6 +94,11 @@ class Groups(NamedTuple):
             return change(batch), marks
 
         return Groups(self.build, expand)
+
+    def ahead(self) -> Groups:
+        """Expands several at once, in a stage of its own."""
+        stage = stages.Mapping(self.expand, _SLOW_BATCHES_AT_ONCE)
+        return Groups(staged(self.build, stage), lambda element: element)
 
     def flatten(self, element: Any) -> tuple[tuple[tf.Tensor, ...], Any]:
         """A batch as tensors that all have the rows as their first axis, and its marks."""
@@ -175,6 +182,16 @@ class Held:
         return [each.function for each in self.waiting if each.function]
 
     @property
+    def decodes(self) -> bool:
+        return any(function.decodes for function in self.functions)
+
+    def applied(self, groups: Groups) -> Groups:
+        """Applies all that waits to batches of what is held."""
+        groups = groups.then(self.on_batch)
+        is_slow = self.decodes or getattr(self.reader, "scatters", False)
+        return groups.ahead() if is_slow and not self.is_live else groups
+
+    @property
     def held_batch_spec(self) -> Any:
         return internals.batched(self.held)
 
@@ -224,7 +241,9 @@ class Held:
     def vectorized(self: Form) -> Form:
         """What is known once `on_batch` has been applied. Prefetches go on waiting."""
         notes = {x.step: "vectorized: runs once per batch" for x in self.maps}
+        size = self.element_bytes
         return self.but(
+            element_bytes=size and size + batching.row_bytes(self.spec) * self.decodes,
             held=self.spec,
             reader=None,
             waiting=tuple(each for each in self.waiting if not each.function),

@@ -30,6 +30,8 @@ from tensorflow_io.python.plan.keying import EPOCH_STRIDE
 
 # A chunk is large enough to hide the cost of its stages, and small enough for the CPU's cache.
 _CHUNK_ROWS, _CHUNK_BYTES = 4096, 1 << 20
+# A chunk that is decoded has to keep all cores busy.
+_DECODED_ROWS, _DECODED_BYTES = 256, 8 << 20
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,23 +57,34 @@ class Flow(Held):
 
     def elements(self) -> Elements:
         """Applies all that waits, one element at a time."""
-        rows = self._fetched().held_elements()
+        rows = self._decoded()._fetched().held_elements()
         for each in rows.waiting:
             rows = rows.each(each)
         return rows.but(waiting=(), length=self.length)
+
+    def _decoded(self) -> Flow:
+        """The same flow with its samples decoded on chunks, even if a later map needs rows."""
+        ends = [n + 1 for n, x in enumerate(self.waiting) if x.function and x.function.decodes]
+        if not ends:
+            return self
+        flow, chunked = self.but(waiting=self.waiting[: ends[-1]]).chunks()
+        if not chunked:
+            return self.but(notes=flow.notes)
+        return flow.but(waiting=(*flow.waiting, *self.waiting[ends[-1] :]), length=self._count())
 
     def _fetched(self) -> Flow:
         """The same flow, holding rows rather than ids. Its maps go on waiting."""
         if not (reader := self.reader):
             return self
         size = reader.chunk_rows
-        groups = self.held_groups(size, False).then(reader.fetch)
+        groups = self.but(waiting=()).applied(self.held_groups(size, False))
         flow = self.into(Chunks, groups=groups, size=size, batch_spec=reader.batch_spec)
         return flow.but(held=reader.spec, reader=None, length=self._count())
 
     def chunks(self) -> tuple[Flow, bool]:
         """Applies all that waits to whole chunks, if that is possible. Also says whether it was."""
-        if self.mode.careful or not (self.reader or isinstance(self, Chunks)):
+        regroups = self.decodes and not self.is_live
+        if self.mode.careful or not (self.reader or regroups or isinstance(self, Chunks)):
             return self, False
         flow, spec = self.batched()
         if not vectorize.is_columnar(spec):
@@ -79,10 +92,13 @@ class Flow(Held):
         sizes = [batching.row_bytes(function.output_spec) for function in self.functions]
         widest = max([self.reader.row_bytes if self.reader else 1, *sizes, 1])
         least = self.reader.least_rows if self.reader else 1
-        held = flow.held_chunks(max(least, min(_CHUNK_ROWS, _CHUNK_BYTES // widest)))
+        if regroups:
+            held = Flow.held_chunks(flow, max(least, min(_DECODED_ROWS, _DECODED_BYTES // widest)))
+        else:
+            held = flow.held_chunks(max(least, min(_CHUNK_ROWS, _CHUNK_BYTES // widest)))
         if not self.reader and not self.functions:
             return held, True
-        groups = held.groups.then(flow.on_batch)
+        groups = flow.applied(held.groups)
         known = {"batch_spec": spec, "runs_ahead": True, "unread": None}
         return held.vectorized().but(groups=groups, **known), True
 
@@ -131,7 +147,7 @@ class Flow(Held):
             return flow.noting(step, flow.notes.get(step, "runs on each element"))
         masked = flow.masked(predicate.on_batch).but(runs_ahead=True)
         ids = self._as_ids()
-        repeats = all(function.is_pure for function in ids.functions)
+        repeats = all(function.is_pure for function in ids.functions) and not ids.decodes
         if (reader := ids.reader) and repeats and not self.mode.marked and reader.is_resident():
             ids = ids.but(reader=keeping_blocks(reader))
             unread = ids.held_chunks(flow.size).masked(
@@ -196,7 +212,8 @@ class Flow(Held):
     def cache(self, step: Any) -> Flow:
         flow, spec = self._as_ids().batched()
         reader, repeats = flow.reader, all(function.is_pure for function in flow.functions)
-        if reader and spec is not None and repeats and reader.is_cheap and reader.is_resident(True):
+        is_cheap = spec is not None and repeats and not flow.decodes
+        if reader and is_cheap and reader.is_cheap and reader.is_resident(True):
             flow = flow.but(reader=keeping_blocks(reader))
             return flow.frozen().noting(step, "keeps the decoded blocks; vectorized maps run again")
         return self.settled().frozen().noting(step, "keeps what it is given in memory")
@@ -217,7 +234,7 @@ class Flow(Held):
             groups = rows.held_groups(size, drop_remainder, step.takes_any_shape)
             return rows.grouped(step, groups).noting(step, "stacks single elements")
         groups = flow.held_groups(size, drop_remainder)
-        groups = groups.then(flow.on_batch) if self.reader or self.functions else groups
+        groups = flow.applied(groups) if self.reader or self.functions else groups
         return flow.vectorized().grouped(step, groups).noting(step, self._how_batches_are_made())
 
     def grouped(self, step: Any, groups: Groups) -> Elements:

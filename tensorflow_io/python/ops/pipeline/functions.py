@@ -12,11 +12,13 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops.pipeline import draws, stages, vectorize
 from tensorflow_io.python.ops.pipeline.batch_rules import Unbatchable
+from tensorflow_io.python.ops.readers import samples
 from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.ops.runtime.internals import structure
 
 # These differ between processes or TensorFlow releases, though the function is the same.
 _UNSTABLE_ATTRIBUTES = ("token", "shared_name", "container", "seed", "seed2", "output_shapes")
+_UNSTABLE_ATTRIBUTES += ("asset",)
 STATEFUL = "it is random or has state"
 _PASS_THROUGH = ("Identity", "EnsureShape")
 
@@ -33,11 +35,17 @@ class Function:
         self._result_spec: Any = None
         self._made_of: Function | None = None
 
+    @classmethod
+    def of_flat(cls, label: str, call: Any, input_spec: Any, output_spec: Any) -> Function:
+        """`call` takes and gives the flat tensors of these specs."""
+        flat = stages.flat_spec(input_spec)
+        made = cls(stages.whole(call, flat), flat)
+        made.label, made.input_spec, made.output_spec = label, input_spec, output_spec
+        return made
+
     def remade(self, call: Callable[[Any], Any], input_spec: Any, output_spec: Any) -> Function:
         """Another function of the same name, given as one of flat tensors."""
-        flat = stages.flat_spec(input_spec)
-        other = Function(stages.whole(call, flat), flat)
-        other.label, other.input_spec, other.output_spec = self.label, input_spec, output_spec
+        other = Function.of_flat(self.label, call, input_spec, output_spec)
         # A py_function lives only as long as the graph that it was first traced in.
         other._made_of = self
         return other
@@ -53,6 +61,11 @@ class Function:
     @property
     def is_pure(self) -> bool:
         return not self._stateful_ops
+
+    @functools.cached_property
+    def decodes(self) -> bool:
+        """Whether it decodes samples, which costs far more than any stage does."""
+        return any(op.type == samples.OP for op in self.concrete.graph.get_operations())
 
     @property
     def draws_freely(self) -> bool:

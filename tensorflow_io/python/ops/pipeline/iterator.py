@@ -220,13 +220,14 @@ class _Copy(internals.SavedAsIterator):
 def _tuned(dataset: Dataset, last: Step, flow: Elements, saved_often: bool) -> Dataset:
     """Set here rather than on the dataset, where later steps would inherit it."""
     size, steps = flow.element_bytes, list(walk(last))
-    # A table reads ahead by itself, which leaves the autotuner nothing to do but hold up the end
-    # of an epoch, for as long as its thread happens to sleep.
+    # A table or codec works ahead by itself, which leaves the autotuner nothing to do but hold up
+    # the end of an epoch, for as long as its thread happens to sleep.
     only_tables = not any(step.functions for step in steps) and all(
         isinstance(step.reader.rows, TableRows) for step in steps_of(last, Rows)
     )
     is_small = size is not None and size < SMALL_ELEMENT_BYTES
-    if size is None or not (is_small or only_tables) or steps_of(last, WithOptions):
+    decodes = any(function.decodes for step in steps for function in step.functions)
+    if size is None or not (is_small or only_tables or decodes) or steps_of(last, WithOptions):
         return dataset.prefetch(tf.data.AUTOTUNE) if flow.mode.marked else dataset
     options = tf.data.Options()
     options.autotune.enabled = False

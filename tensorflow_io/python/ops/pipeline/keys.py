@@ -48,29 +48,30 @@ def carrying(step: Step, carrier: Step) -> Step:
     return dataclasses.replace(step, **changes)
 
 
-def with_keys(step: Step) -> Step:
-    """A graph of the same elements, each with its key."""
-    spec = ID, step.spec
+def with_keys(step: Step, iterations: dict[Any, Any] | None = None) -> Step:
+    """A graph of the same elements, each with its key. Graphs may share a count of `iterations`."""
+    spec, counts = (ID, step.spec), {} if iterations is None else iterations
     if isinstance(step, KeyedMap):
         return dataclasses.replace(step, spec=spec, function=_keyed(step.written, step.salt, True))
     if not isinstance(step, PASSING):
-        return Keyed((step,), spec, traced=step.traced)
+        return Keyed((step,), spec, False, counts, traced=step.traced)
     if isinstance(step, Cache):
         return Keyed((carrying(step, with_keys(step.input)),), spec, True, traced=step.traced)
     # A shuffle buffer counts its epochs in its dataset, which all that derive from it must share.
     kept = step.lowered if isinstance(step, Shuffle) else {}
     if "with keys" not in kept:
-        kept["with keys"] = carrying(step, with_keys(step.input))
+        kept["with keys"] = carrying(step, with_keys(step.input, iterations))
     return kept["with keys"]
 
 
-def keyed_map(step: Any, seed: int) -> KeyedMap:
+def keyed_map(step: Any, seed: int, iterations: dict[Any, Any] | None = None) -> KeyedMap:
     """The `Map` with its draws made a function of the seed, the epoch and the row."""
     with internals.eagerly(not step.traced):
         salt = number_for(seed, len(steps_of(step, KeyedMap)))
         own = {"written": step.function, "seed": seed, "salt": salt, "traced": step.traced}
         function = _keyed(step.function, salt, False)
-        return KeyedMap((with_keys(step.input),), step.spec, function, step.options, **own)
+        rows = with_keys(step.input, iterations)
+        return KeyedMap((rows,), step.spec, function, step.options, **own)
 
 
 def all_keyed(last: Step, seed: int) -> Step:

@@ -39,7 +39,7 @@ RULES: dict[str, Callable[..., Any]] = {}
 
 
 def convert(op: tf.Operation, inputs: Sequence[Any]) -> Sequence[Any]:
-    if op.type == "Identity":
+    if op.type == "Identity" or (op.type == "EnsureShape" and _holds_for_any_length(op)):
         return inputs
     coding = op.type in ("RaggedTensorFromVariant", "RaggedTensorToVariant")
     if not coding and any(isinstance(each, Encoded | _Part) for each in inputs):
@@ -49,6 +49,10 @@ def convert(op: tf.Operation, inputs: Sequence[Any]) -> Sequence[Any]:
         raise Unbatchable(f"{op.type} is not known to be safe on a batch of lists")
     results = rule(op, *inputs)
     return results if isinstance(results, list) else [results]
+
+
+def _holds_for_any_length(op: tf.Operation) -> bool:
+    return op.inputs[0].shape.is_subtype_of(tf.TensorShape(op.get_attr("shape")))
 
 
 def _rule(op_types: str) -> Callable[[Any], Any]:
@@ -93,6 +97,8 @@ def _decode(op: tf.Operation, value: Encoded) -> Any:
 
 @_rule("RaggedTensorToVariant")
 def _encode(op: tf.Operation, *parts: Any) -> Encoded:
+    if len(parts) == 1 and isinstance(parts[0], Lists) and not op.get_attr("batched_input"):
+        return Encoded(parts[0].ragged)
     whole = all(
         isinstance(part, _Part) and part.ragged is parts[0].ragged and part.index == index
         for index, part in enumerate(parts)

@@ -16,7 +16,7 @@ from tensorflow_io.python.ops.runtime.internals import nest
 from tensorflow_io.python.plan.graph import Step, steps_of, walk
 from tensorflow_io.python.plan.mixing import Mix
 from tensorflow_io.python.plan.sources import GlobalShuffle, lineage
-from tensorflow_io.python.plan.steps import Cache, Map, Shuffle
+from tensorflow_io.python.plan.steps import Cache, Filter, Map, Shuffle
 
 _MAX_INPUTS, _LEAST_WEIGHT = 1 << 14, 1e-12
 
@@ -91,6 +91,9 @@ def _can_be_indexed(last: Step) -> bool:
         isinstance(x, Shuffle) or (isinstance(x, Cache) and steps_of(x, Map)) for x in steps
     )
     repeats = all(x.function.is_pure or x.function.draws_freely for x in steps_of(last, Map))
+    # Finding the rows that a filter keeps must not mean decoding them all beforehand.
+    filters = [x for y in steps_of(last, Filter) for x in steps_of(y, Map)]
+    repeats = repeats and not any(each.function.decodes for each in filters)
     return last.is_indexed or (repeats and not holds_rows and not selecting.obstacle(last, False))
 
 

@@ -14,7 +14,7 @@ from tensorflow_io.python.ops.pipeline.flow import FAR, ID, Groups, Mode, Start,
 from tensorflow_io.python.ops.pipeline.forms import Chunks, Elements, Flow
 from tensorflow_io.python.ops.pipeline.reader import IDS, Reader
 from tensorflow_io.python.ops.pipeline.stages import int64, ours
-from tensorflow_io.python.ops.readers import order
+from tensorflow_io.python.ops.readers import order, provenance
 from tensorflow_io.python.ops.readers.rows import ROW_BITS, TableRows
 from tensorflow_io.python.ops.runtime import internals, library
 from tensorflow_io.python.ops.runtime.internals import Dataset
@@ -77,7 +77,10 @@ class Indexed(Flow):
             return order.ids_at(rows, step.order, step.seed, loading, positions)
 
         # The shuffle knows which blocks come next, and the table does not.
-        flow = self._reading(ids_at=ids_at, reads_ahead=False, epoch_rows=length).but(
+        scatters = rows.is_addressable and not step.order.has_blocks
+        scatters = scatters and (provenance.is_remote(rows) or not self.source.is_resident())
+        flow = self._reading(ids_at=ids_at, reads_ahead=False, epoch_rows=length, scatters=scatters)
+        flow = flow.but(
             first=step.start or 0,
             stop=FAR if step.stop is None else step.stop,
             endless=step.stop is None,
@@ -217,7 +220,7 @@ class Indexed(Flow):
         if not isinstance(rows, TableRows) or not dealing.can_deal(positions, shuffle):
             return self
         groups = Groups.of_flat(dealing.runs(rows, positions, shuffle), IDS)
-        reader = self._reading(ids_at=None, reads_ahead=False, epoch_rows=0).reader
+        reader = self._reading(ids_at=None, reads_ahead=False, epoch_rows=0, scatters=False).reader
         known = {"reader": reader, "length": None, "size": _IDS_PER_CHUNK, "batch_spec": IDS}
         return self.into(Chunks, groups=groups, **known)
 

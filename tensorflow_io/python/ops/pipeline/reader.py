@@ -20,6 +20,8 @@ from tensorflow_io.python.plan.keying import EPOCH_STRIDE
 IDS = tf.TensorSpec([None], tf.int64)
 # Rows that are wanted one at a time are still read in chunks. tf.data's own state holds one.
 _CHUNK_BYTES, _CHUNK_ROWS = 256 << 10, 1024
+# Rows that each take a request of their own are asked for together.
+_SCATTERED_ROWS, _SCATTERED_BYTES = 32, 32 << 20
 
 
 class Fetcher(Protocol):
@@ -74,11 +76,22 @@ class Reader:
     #: Which share of a source's parts the rows are, if they are one.
     share: str = ""
 
-    least_rows = 1
+    #: Whether `assemble` also gets the origin of each row, as a last part.
+    names_rows: bool = False
+    #: Whether each row is read by itself, and not with its block.
+    scatters: bool = False
 
     @classmethod
-    def of(cls, rows: Rows, assemble: Assemble) -> Reader:
-        return cls(rows, assemble, stages.traced(lambda ids: assemble(rows.gather(ids)), IDS)[1])
+    def of(cls, rows: Rows, assemble: Assemble, names_rows: bool = False) -> Reader:
+        reader = cls(rows, assemble, None, names_rows=names_rows)
+        spec = stages.traced(lambda ids: assemble(reader.parts(ids)), IDS)[1]
+        return dataclasses.replace(reader, rows_spec=spec)
+
+    @property
+    def least_rows(self) -> int:
+        if not self.scatters:
+            return 1
+        return max(1, min(_SCATTERED_ROWS, _SCATTERED_BYTES // max(1, self.row_bytes)))
 
     @property
     def name(self) -> str:
@@ -133,7 +146,7 @@ class Reader:
         # TensorFlow 2.16 crashes on unbatching a row that has no values.
         if self.rows.has_empty_axis:
             return 1
-        return max(1, min(_CHUNK_ROWS, _CHUNK_BYTES // max(1, self.row_bytes)))
+        return max(self.least_rows, min(_CHUNK_ROWS, _CHUNK_BYTES // max(1, self.row_bytes)))
 
     def ids(self, places: tf.Tensor, loading: bool = False) -> tf.Tensor:
         if self.ids_at:
@@ -144,15 +157,21 @@ class Reader:
     def origins(self, places: tf.Tensor) -> Mapping[str, tf.Tensor]:
         return {self.origin: self.ids(places)}
 
+    def parts(self, ids: tf.Tensor, **options: bool) -> list[Any]:
+        """What `assemble` takes."""
+        rows: Any = self.rows
+        parts = rows.take(ids) if self.scatters and not self.keeps_blocks else rows.gather(ids, **options)
+        return [*parts, rows.origins(ids)] if self.names_rows else parts
+
     def fetch(self, places: tf.Tensor) -> Any:
-        firsts, options = self.ids(places, loading=not self.is_one_of_many), {}
+        firsts, options = self.ids(places, loading=not (self.is_one_of_many or self.scatters)), {}
         if isinstance(self.rows, TableRows):
             options["read_ahead"] = self.reads_ahead and not self.is_one_of_many
             # The cache cannot count the rows that have left if windows ask for them many times.
             options["keep"] = self.keeps_blocks or bool(self.windows)
             options["release"] = self.is_one_of_many
         ids = self.windows.spread(firsts) if self.windows else firsts
-        batch = self.assemble(self.rows.gather(ids, **options))
+        batch = self.assemble(self.parts(ids, **options))
         if not self.gives_keys:
             return batch
         return firsts + places // max(1, self.epoch_rows) * EPOCH_STRIDE, batch

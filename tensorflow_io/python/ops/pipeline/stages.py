@@ -75,17 +75,17 @@ def _op(op: Any, source: Dataset, element_spec: Any, **arguments: Any) -> Datase
 
 
 class Mapping:
-    """Maps a function of ours, which takes the whole element."""
+    """Maps a function of ours, which takes the whole element, with `calls` running at once."""
 
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[[Any], Any], calls: int = 1) -> None:
+        self._function, self._calls = function, calls
         self._traced: tuple[Any, Any] | None = None
 
     def __call__(self, source: Dataset, declared: Callable[[Any], Any] | None = None) -> Dataset:
         """`declared` makes the spec that the stage claims out of the one that tracing found."""
         self._traced = self._traced or traced(self._function, source.element_spec)
         concrete, spec = self._traced
-        return apply_traced(source, concrete, declared(spec) if declared else spec)
+        return apply_traced(source, concrete, declared(spec) if declared else spec, None, self._calls)
 
 
 class UserMapping:
@@ -107,10 +107,11 @@ def only_row(batch: tf.Tensor) -> tf.Tensor:
     return batch[0] if batch.dtype == tf.variant else tf.squeeze(batch, 0)
 
 
-def apply_traced(source: Dataset, concrete: Any, spec: Any, captured: Any = None) -> Dataset:
+def apply_traced(source: Dataset, concrete: Any, spec: Any, captured: Any = None, calls: int = 1) -> Dataset:
     ops = concrete.graph.get_operations()
+    parallel = {"num_parallel_calls": calls, "deterministic": "true"} if calls > 1 else {}
     return _op(
-        tf.raw_ops.MapDataset,
+        tf.raw_ops.ParallelMapDatasetV2 if parallel else tf.raw_ops.MapDataset,
         source,
         spec,
         f=concrete,
@@ -118,6 +119,7 @@ def apply_traced(source: Dataset, concrete: Any, spec: Any, captured: Any = None
         # A short chain of ops is faster on one thread, but that executor has no control flow.
         use_inter_op_parallelism=any("func" in x.type for op in ops for x in op.op_def.attr),
         preserve_cardinality=True,
+        **parallel,
     )
 
 

@@ -224,7 +224,10 @@ def _watched(step: Any) -> Step | None:
     owners = [names.index(x.name.removesuffix(MASK_SUFFIX)) for x in rows.fields[count:]]
 
     def assemble(parts: list[Any]) -> Any:
-        return dict(zip(owners, parts[count:], strict=True)), reader.assemble(parts[:count])
+        end = count + len(owners)
+        masks = dict(zip(owners, parts[count:end], strict=True))
+        return masks, reader.assemble([*parts[:count], *parts[end:]])
 
-    made = dataclasses.replace(Reader.of(rows, assemble), selection=reader.selection)
+    made = Reader.of(rows, assemble, reader.names_rows)
+    made = dataclasses.replace(made, selection=reader.selection)
     return dataclasses.replace(step, reader=made, spec=made.spec)

@@ -17,6 +17,7 @@ from tensorflow_io.python.ops.pipeline.batch_rules import (
     stacked,
 )
 from tensorflow_io.python.ops.pipeline.list_rules import Encoded, Lists
+from tensorflow_io.python.ops.readers import samples
 from tensorflow_io.python.ops.runtime import internals, library
 from tensorflow_io.python.ops.runtime.internals import nest
 
@@ -101,6 +102,22 @@ def _only_mirrors(op: tf.Operation) -> bool:
     return kinds - {"Const", "Identity", "Placeholder"} == {"ReverseV2"}
 
 
+def _decoded(op: tf.Operation, inputs: Sequence[Any]) -> list[Any]:
+    """The kernel takes a batch as it does one sample. It joins samples whose lengths differ."""
+    shape = op.outputs[0].shape
+    if not shape[1:].is_fully_defined():
+        raise Unbatchable("its shapes are not fixed")
+    given = [each.tensor if isinstance(each, Batch) else each for each in inputs]
+    values, lengths = copy_op(op, given)
+    values.set_shape([None, *shape] if shape.is_fully_defined() else shape)
+    lengths.set_shape([None])
+    values, lengths = library.separated([values, lengths])
+    if shape.is_fully_defined():
+        return [Batch(values), Batch(lengths)]
+    lists = tf.RaggedTensor.from_row_lengths(values, tf.maximum(lengths, 0), validate=False)
+    return [Lists(lists), Batch(lengths)]
+
+
 def _convert(op: tf.Operation, inputs: Sequence[Any], rows: tf.Tensor) -> Sequence[Any]:
     if all(isinstance(each, tf.Tensor | Batch) for each in inputs) and _only_mirrors(op):
         sides = [_results(graph, inputs[1:], rows) for graph in internals.called_graphs(op)]
@@ -108,6 +125,8 @@ def _convert(op: tf.Operation, inputs: Sequence[Any], rows: tf.Tensor) -> Sequen
             raise Unbatchable("its shapes are not fixed")
         test = stacked(inputs[0], rows)
         return [Batch(tf.compat.v1.where(test, x, y)) for x, y in zip(*sides, strict=True)]
+    if op.type == samples.OP:
+        return _decoded(op, inputs)
     if any("func" in attribute.type for attribute in op.op_def.attr):
         raise Unbatchable(f"{op.type} calls another function")
     if op.type in _PLAIN_DRAWS and all(isinstance(each, tf.Tensor | Batch) for each in inputs):

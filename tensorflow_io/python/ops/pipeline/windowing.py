@@ -94,7 +94,7 @@ def windows(last: Step, size: int, stride: int, by: Any) -> Step:
         batch = folding.folded(functions, reader.assemble(parts))
         return nest.map_structure(lambda column: _cut(column, size), batch)
 
-    made = Reader.of(reader.rows, assemble)
+    made = Reader.of(reader.rows, assemble, reader.names_rows)
     made = dataclasses.replace(made, selection=selection, windows=layout, share=reader.share)
     digest = hashlib.sha256(b"" if layout.line is None else line.data).hexdigest()[:8]
     return View(

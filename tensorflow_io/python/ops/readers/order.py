@@ -59,8 +59,7 @@ class Layout:
             or not count
             or (fits and not lanes and not provenance.is_remote(rows))
         ):
-            runs, whole = [count] * bool(count), count or 1
-            return cls(ids, runs, 1, whole, whole, "a true permutation", 0, selection)
+            return cls.permutation(ids, selection)
 
         runs = np.diff(run_edges(rows, ids, selection)).tolist()
         longest = max(runs)
@@ -80,6 +79,11 @@ class Layout:
         if longest > window * lanes:
             summary += f"; one block of {longest} rows can only be read from its start"
         return cls(ids, runs, lanes, window, block_rows, summary, rows.block_rows, selection)
+
+    @classmethod
+    def permutation(cls, ids: range, selection: Selection | None) -> Layout:
+        runs, whole = [len(ids)] * bool(ids), len(ids) or 1
+        return cls(ids, runs, 1, whole, whole, "a true permutation", 0, selection)
 
     @property
     def length(self) -> int:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import bisect
 import hashlib
-import itertools
 import json
 import os
 from collections.abc import Sequence
@@ -13,11 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensorflow_io.python import storage
-from tensorflow_io.python.ops.readers.rows import ROW_BITS, TableRows, open_rows
+from tensorflow_io.python.ops.readers.rows import TableRows, open_rows
 from tensorflow_io.python.sources import locations, specs
 from tensorflow_io.python.sources.base import Input
 from tensorflow_io.python.sources.columns.nulls import WATCHED
-from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.storage.workers import map_ahead
 
 _STATS_AT_ONCE = 16
@@ -119,14 +116,8 @@ def origins(rows: Any, ids: Sequence[int]) -> list[Origin]:
         places = rows.places or (lambda row: (0, row))
         names = rows.files or [rows.name]
         return [Origin(storage.redact(names[file]), int(row)) for file, row in map(places, ids)]
-    counts = [1 << ROW_BITS] * rows.parts if rows.count is None else source.part_rows
-    firsts = [0, *itertools.accumulate(counts)]
-    found = []
-    for each in ids:
-        part = bisect.bisect_right(firsts, each) - 1
-        with blaming(source.part_name(part)):
-            found.append(Origin(*source.origin(part, each - firsts[part])))
-    return found
+    firsts = specs.first_ids(source, rows.count is not None)
+    return [Origin(*specs.origin_of(source, firsts, each)) for each in ids]
 
 
 def _is_gzip(url: str) -> bool:

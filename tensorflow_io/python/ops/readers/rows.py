@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import dataclasses
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -15,8 +16,7 @@ from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 from tensorflow_io.python.sources import locations, specs
 from tensorflow_io.python.sources.base import Field, Source, rows_per_block
 
-# See Note [Row ids] in core/table/table.h.
-ROW_BITS = 40
+ROW_BITS = specs.ROW_BITS
 # Stands in for a size that is not known until the graph runs.
 _GUESSED_SIZE = 256
 
@@ -73,6 +73,28 @@ class TableRows:
         # The kernel has checked the data against the fields' shapes.
         return from_components(self.fields, components, ids.shape[0])
 
+    @property
+    def is_addressable(self) -> bool:
+        return bool(self.source and self.source.is_addressable)
+
+    def take(self, ids: tf.Tensor) -> list[Any]:
+        """As `gather`, for rows that are addressable. It reads no others, and keeps none."""
+        wanted = component_specs(self.fields)
+        components = bridge.call("source.take", [self.spec, ids], wanted, effect="read")
+        return from_components(self.fields, components, ids.shape[0])
+
+    def origins(self, ids: tf.Tensor) -> tf.Tensor:
+        """Text that says where each row is from. sources/samples.py reads it."""
+        if (source := self.source) is None:
+            files, key = self.name, tf.strings.regex_replace(self.spec, r"(?s)\n.*", "")
+        else:
+            firsts = tf.constant(specs.first_ids(source, self.count is not None), tf.int64)
+            names = [os.fsencode(source.part_name(n)) for n in range(len(source.part_rows))]
+            files = tf.gather(names, tf.searchsorted(firsts, ids, "right") - 1)
+            with tf.init_scope():
+                key = self.spec.numpy().partition(b"\n")[0]
+        return tf.strings.join([files, tf.strings.as_string(ids), key], "\0")
+
     def rows_in_block(self, first_id: tf.Tensor) -> tf.Tensor:
         return library.ops.io_rows_in_block(self.spec, first_id)
 
@@ -85,7 +107,7 @@ class TensorRows:
     places: Callable[[int], tuple[int, int]] | None = None
     #: False if the rows only say where a clip or frame is, which is then decoded.
     is_cheap = True
-    source, parts, downloaded = None, 1, False
+    source, parts, downloaded, is_addressable = None, 1, False, False
 
     def __init__(self, name: str, columns: Sequence[Any]) -> None:
         self.name = name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
 import re
 import sys
@@ -53,7 +54,7 @@ def separated(outputs: Any) -> Any:
 
 
 def _separating(op: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *args, **kwargs: separated(op(*args, **kwargs))
+    return functools.wraps(op)(lambda *args, **kwargs: separated(op(*args, **kwargs)))
 
 
 def _load(path: str) -> Any:

@@ -30,12 +30,12 @@ class ArrowTable:
         with blaming(name):
             _, chosen = choose(leaves_of(schema), columns, dtypes or {}, shapes or {}, name)
             self._nulls = NullPolicy(chosen, nulls, fill)
-        self._leaves = [leaf for _, leaf in chosen]
+        self.leaves = [leaf for _, leaf in chosen]
         self.fields, self.paths = self._nulls.fields, self._nulls.paths
 
     def block(self, batch: Any) -> Block:
         """`batch` is a record batch or a table."""
         with blaming(self.name):
-            found = cells_of(batch, self._leaves)
-            columns = [conform(found, leaf, len(batch), True) for leaf in self._leaves]
+            found = cells_of(batch, self.leaves)
+            columns = [conform(found, leaf, len(batch), True) for leaf in self.leaves]
             return self._nulls.apply(columns, self.name)

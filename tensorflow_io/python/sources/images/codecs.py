@@ -71,8 +71,7 @@ def _avif_rgb(data: bytes) -> list[np.ndarray]:
     with _opening("AVIF", data):
         image = np.atleast_3d(_avif(data, 0))
         if image.dtype != np.uint8:
-            # Bit 5 of the configuration's third byte tells 12 bits from 10.
-            top = 4095 if data[data.index(b"av1C") + 6] & 0x20 else 1023
+            top = (1 << headers.bits_of(data, image.itemsize)) - 1
             image = (image * np.float32(255 / top) + 0.5).astype(np.uint8)
         return [image[..., :3] if image.shape[2] > 2 else image[..., :1].repeat(3, 2)]
 

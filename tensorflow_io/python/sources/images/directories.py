@@ -39,6 +39,9 @@ class Page:
     #: Whether it is 8-bit grey or RGB, upright and with each pixel's samples together.
     is_plain: bool
     is_jpeg: bool
+    bits: int
+    photometric: int
+    orientation: int
 
 
 def pages(file: Any) -> Iterator[Page]:
@@ -108,6 +111,9 @@ class _Reader:
             max(map(operator.add, starts, sizes)),
             is_plain,
             is_jpeg,
+            bits,
+            color[0],
+            values(_ORIENTATION, 1)[0],
         )
 
     def _numbers(self, at: int, code: str, count: int = 1) -> tuple[int, ...]:

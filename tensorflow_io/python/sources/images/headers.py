@@ -29,8 +29,8 @@ _JPEG_MARKER = re.compile(rb"\xff[^\0\xff]")
 # The start of a frame, in each JPEG process and in JPEG-LS.
 _JPEG_FRAMES = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
 _JPEG_SCAN, _JPEG_APP14 = 0xDA, 0xEE
-# JPEG 2000: a marker, and the number of a colour space.
-_CODING_STYLE, _SYCC = 0x52, b"\0\0\0\x12"
+# JPEG 2000: a marker, and the numbers of two colour spaces.
+_CODING_STYLE, _SYCC, _CMYK = 0x52, b"\0\0\0\x12", b"\0\0\0\x0c"
 _EXR_DTYPES = ("uint32", "float16", "float32")
 _EXR_DEEP, _EXR_MULTIPART = 0x800, 0x1000
 
@@ -164,6 +164,27 @@ def jpeg2000_becomes_rgb(data: bytes) -> bool:
             at += 2 + struct.unpack_from(">H", data, at + 2)[0]
         is_transformed = data[at + 8] != 0
     return is_sycc or is_subsampled or is_transformed
+
+
+def bits_of(data: bytes, item_bytes: int) -> int:
+    """How many bits of each decoded sample are in use."""
+    format = format_of(data)
+    if format == "JPEG":
+        return jpeg_frame(data).bits
+    if format == "JPEG 2000":
+        return data[_codestream(data) + 42] % 128 + 1
+    if format == "AVIF" and item_bytes > 1:
+        # Bit 5 of the configuration's third byte tells 12 bits from 10.
+        return 12 if data[data.index(b"av1C") + 6] & 0x20 else 10
+    return 8 * item_bytes
+
+
+def has_inks(data: bytes) -> bool:
+    """Whether four channels are CMYK, and not RGBA."""
+    if format_of(data) == "JPEG 2000" and _codestream(data):
+        colors = _inside(data, b"jp2h", b"colr")[:1]
+        return any(data[at] == 1 and data[at + 3 : at + 7] == _CMYK for at in colors)
+    return format_of(data) == "JPEG"
 
 
 def _jpeg2000(data: bytes) -> tuple[int, int, int]:

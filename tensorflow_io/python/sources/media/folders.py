@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from tensorflow_io.python import storage
@@ -14,6 +15,9 @@ _NOT_MEDIA = {
     ".md", ".pdf", ".png", ".srt", ".textgrid", ".tsv", ".txt", ".vtt", ".xml", ".yaml", ".yml",
 }  # fmt: skip
 _NOT_MEDIA_NAMES = {"copying", "licence", "license", "readme"}
+_NOT_IMAGES = _NOT_MEDIA - {".jpeg", ".jpg", ".png"} | {".aae", ".html", ".mat", ".xmp", ".zip"}
+# Other systems keep their thumbnails and notes in these.
+_NOT_IMAGE_NAMES = _NOT_MEDIA_NAMES | {"__macosx", "_success", "@eadir", "icon\r"}
 
 
 def media_files(pattern: str | Sequence[str]) -> list[str]:
@@ -25,6 +29,27 @@ def media_files(pattern: str | Sequence[str]) -> list[str]:
         shown = sorted(map(storage.redact, named))
         raise FileNotFoundError(f"There is no audio or video file in {shown}. Check the pattern.")
     return urls
+
+
+def image_files(pattern: str | Sequence[str]) -> list[str]:
+    """As `media_files`. But cameras start names with an underscore, so those are not hidden."""
+    urls = []
+    for given in [pattern] if isinstance(pattern, str) else pattern:
+        root = re.split(r"[*?[]", storage.local_path(given) if given[:5] == "file:" else given)[0]
+        for url in (each.url for each in storage.expand(given, hidden=True)):
+            start = url.rfind("/", 0, len(os.path.commonprefix([root, url])) + 1) + 1
+            if url == given or _may_be_image(url[start:].lower().split("/")):
+                urls.append(url)
+    if not urls:
+        shown = [*map(storage.redact, [pattern] if isinstance(pattern, str) else pattern)]
+        raise FileNotFoundError(f"There is no image file in {shown}. Check the pattern.")
+    return urls
+
+
+def _may_be_image(names: Sequence[str]) -> bool:
+    if any(name.startswith(".") or name in _NOT_IMAGE_NAMES for name in names):
+        return False
+    return os.path.splitext(names[-1])[1] not in _NOT_IMAGES
 
 
 def _may_be_media(name: str) -> bool:

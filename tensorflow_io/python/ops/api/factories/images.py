@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import operator
+from collections.abc import Sequence
 from typing import Any
 
+from tensorflow_io.python.ops.api.factories.sample_files import decoded_files
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
+from tensorflow_io.python.ops.readers.codecs import Image
 from tensorflow_io.python.ops.readers.rows import open_rows
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.sources.images import files
@@ -15,6 +18,32 @@ _ALONE_BYTES = 256 << 10
 
 
 class ImageFactories(PlannedDataset):
+    @classmethod
+    def from_image_files(
+        cls: type[Self],
+        pattern: Any,
+        size: Sequence[int] | None = None,
+        *,
+        labels: bool | Sequence[str] = False,
+        on_bad_sample: str = "error",
+        **options: Any,
+    ) -> Self:
+        """One upright `[height, width, channels]` picture for each file, whatever its format.
+
+        Args:
+            pattern: A folder, a glob, or a list of files, folders and globs, on any store.
+            size: The `(height, width)` to resize to. By default each picture keeps its own.
+            labels: Gives `(picture, int64 label)`, from the name of each file's folder. True
+                numbers the names in sorted order, and a list in its own. The dataset has them as
+                `.class_names`.
+            on_bad_sample: "error", or "skip" to leave out a file that cannot be decoded.
+            **options: `channels`, `crop`, `flip`, `dtype` and `seed`, as for `tfio.image.Image`.
+
+        Example:
+            >>> photos = tfio.IODataset.from_image_files("photos", (224, 224), labels=True)
+        """
+        return decoded_files(cls, pattern, Image(size, **options), labels, on_bad_sample)
+
     @classmethod
     def from_tiff(cls: type[Self], filename: Any, **kwargs: Any) -> Self:
         """Each page of a TIFF file, or of a folder, glob or list of them, as uint8 RGBA."""

@@ -9,7 +9,9 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.api.capture import captured_frames
+from tensorflow_io.python.ops.api.factories.sample_files import decoded_files
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
+from tensorflow_io.python.ops.readers.codecs import Audio
 from tensorflow_io.python.ops.readers.media import streams
 from tensorflow_io.python.ops.readers.media.audio import open_audio
 from tensorflow_io.python.ops.readers.media.audio_clips import audio_clips
@@ -33,6 +35,7 @@ class MediaFactories(PlannedDataset):
         channels: int | None = None,
         duration_seconds: float | None = None,
         labels: bool | Sequence[str] = False,
+        on_bad_sample: str = "error",
     ) -> Self:
         """One float32 `[samples, channels]` clip for each file, whatever its format.
 
@@ -44,7 +47,12 @@ class MediaFactories(PlannedDataset):
             labels: Gives `(clip, int64 label)`, from the name of each file's folder. True numbers
                 the names in sorted order, and a list in its own. The dataset that is returned has
                 them as `.class_names`.
+            on_bad_sample: "error", or "skip" to leave out a file that cannot be decoded.
         """
+        # Checkpoints of b63f3bc fit only the other form, in which the reader itself decodes.
+        if on_bad_sample != "error":
+            codec = Audio(rate, channels, duration_seconds)
+            return decoded_files(cls, pattern, codec, labels, on_bad_sample)
         return audio_clips(pattern, rate, channels, duration_seconds, labels).dataset(cls)
 
     @classmethod

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
+from tensorflow_io.python.ops.pipeline.decoding import deferred
 from tensorflow_io.python.ops.readers.rows import TableRows, open_rows
+from tensorflow_io.python.ops.readers.samples import Request
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
 from tensorflow_io.python.sources import objects
 
@@ -34,9 +37,28 @@ class ObjectFactories(PlannedDataset):
         urls: Any,
         region: str | None = None,
         request_timeout_ms: float | None = None,
+        *,
+        decode: Any = None,
+        on_bad_sample: str = "error",
     ) -> Self:
-        """`(url, bytes)` of each object, in the order of `list_objects`, fetching many at once."""
-        return cls(_open(urls, True, region, request_timeout_ms), tuple)
+        """`(url, contents)` of each object, in the order of `list_objects`, fetching many at once.
+
+        Args:
+            urls: As for `list_objects`.
+            region: As for `list_objects`.
+            request_timeout_ms: As for `list_objects`.
+            decode: A codec for the contents, such as `tfio.image.Image((224, 224))`.
+            on_bad_sample: "error", or "skip" to leave out an object that cannot be decoded.
+
+        Example:
+            >>> photos = tfio.IODataset.from_objects("s3://bucket/photos", decode=tfio.image.Image())
+        """
+        request = Request.of(decode, on_bad_sample, "contents")
+        rows = _open(urls, True, region, request_timeout_ms)
+        if request is None:
+            return cls(rows, tuple)
+        request = dataclasses.replace(request, aliases={"contents": (1,)})
+        return cls(deferred(rows, lambda parts: (parts[0], tuple(parts)), request, False))
 
 
 def _open(urls: Any, contents: bool, region: str | None, timeout: float | None) -> TableRows:

@@ -22,7 +22,7 @@ from tensorflow_io.python.sources.media import folders
 _LEAST_ROW_BYTES = 256 << 10
 
 
-def files_and_labels(pattern: Any, labels: Any) -> tuple[list[str], list[str] | None, list[int]]:
+def files_and_labels(pattern: Any, labels: Any, listing: Callable[[Any], list[str]] = folders.media_files) -> tuple[list[str], list[str] | None, list[int]]:
     """The files, and if labels are wanted, the class names and the label of each file."""
     found = location(pattern)
     if is_symbolic(found):
@@ -30,7 +30,7 @@ def files_and_labels(pattern: Any, labels: Any) -> tuple[list[str], list[str] | 
             "The files are listed while the dataset is built, so give no traced tensor."
         )
     with errors.opening():
-        urls = folders.media_files(found)
+        urls = listing(found)
     if labels is None or labels is False:
         return urls, None, []
     return urls, *folders.folder_labels(urls, labels)

@@ -45,6 +45,11 @@ class Decoder:
         self._table = decoding.decoder_for(self._config.encode()).table
 
     @property
+    def texts(self) -> list[str]:
+        """The columns that hold text rather than bytes."""
+        return [leaf.name for leaf in self._table.leaves if leaf.kind == "string"]
+
+    @property
     def skipped(self) -> int:
         return decoding.skipped[self._key]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import json
 import numbers
@@ -11,7 +12,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops.readers.samples import Request
 from tensorflow_io.python.ops.readers.streams.decoding import Decoder
+from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.ops.runtime.keywords import known_only
 from tensorflow_io.python.sources import locations, specs
 
@@ -34,19 +37,21 @@ class Options:
     commit: str = "processed"
     metadata: bool = False
     decoder: Decoder | None = None
+    request: Request | None = None
 
     @classmethod
     def of(cls, given: Mapping[str, Any], own: Sequence[str] = (), **defaults: Any) -> Options:
         """Takes the options out of a factory's `**kwargs`. `own` names those that it reads."""
-        names = {field.name for field in dataclasses.fields(cls)} - {"decoder"}
-        given = known_only(given, [*names, *_DECODING, "format", *own])
+        names = {field.name for field in dataclasses.fields(cls)} - {"decoder", "request"}
+        given = known_only(given, [*names, *_DECODING, "format", "decode", "on_bad_sample", *own])
         chosen = {**defaults, **{name: given[name] for name in names & set(given)}}
         decoding = {name: given[name] for name in _DECODING if name in given}
         if given.get("format") is not None:
             chosen["decoder"] = Decoder(given["format"], **decoding)
         elif decoding:
             raise ValueError(f"{', '.join(decoding)} needs format='json' or format='avro'.")
-        return cls(**chosen)
+        request = Request.of(given.get("decode"), given.get("on_bad_sample", "error"), "message")
+        return cls(**chosen, request=request)
 
     def __post_init__(self) -> None:
         if self.commit not in _COMMITS:
@@ -65,7 +70,7 @@ class Options:
         return [
             *((name, -1 if value is None else int(value)) for name, value in limits.items()),
             ("commit", self.commit),
-            ("details", int(details or self.metadata or self.decoder is not None)),
+            ("details", int(details or self.metadata or bool(self.decoder or self.request))),
             ("key", uuid.uuid4().hex),
         ]
 
@@ -84,8 +89,24 @@ class Stream:
     #: Then a checkpoint cannot take it back.
     server_keeps_position: bool = False
 
+    @property
+    def request(self) -> Request | None:
+        """What is to be decoded. In every form of element, the message answers to that name."""
+        if (request := self.options.request) is None:
+            return None
+        columns = collections.defaultdict(lambda: tf.constant("0"), message=(mark := object()))
+        with tf.init_scope():
+            form = {"message": mark} if self.options.metadata else self.assemble(columns)
+        aliases = {"message": path for path, leaf in internals.with_paths(form) if leaf is mark}
+        texts = self.options.decoder.texts if self.options.decoder else ()
+        return dataclasses.replace(request, aliases=aliases, texts=texts)
+
     def element(self, columns: Columns) -> Any:
-        return self.describe(columns) if self.options.metadata else self.assemble(columns)
+        element = self.describe(columns) if self.options.metadata else self.assemble(columns)
+        if self.options.request is None:
+            return element
+        origins = [f"{self.name}, the message of ", columns["source"], " at ", columns["id"]]
+        return tf.strings.join(origins), element
 
 
 def spec_text(fields: Iterable[tuple[str, Any]], start: Any = "tfio-stream/1") -> tf.Tensor:
