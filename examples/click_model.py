@@ -45,7 +45,7 @@ def train(url: str, checkpoint_dir: str, epochs: int) -> keras.Model:
     batches, validation, stats = pipeline(url)
     print(stats)
     model = make_model(stats)
-    run = {"checkpoint_dir": checkpoint_dir, "save_every_steps": 20}
+    run: dict[str, Any] = {"checkpoint_dir": checkpoint_dir, "save_every_steps": 20}
     tfio.fit(model, batches, **run, epochs=epochs, validation_data=validation, verbose=2)
     return model
 

@@ -38,7 +38,7 @@ def train(url: str, checkpoint_dir: str, epochs: int) -> keras.Model:
     batches, validation = pipeline(url)
     model = keras.Sequential([keras.layers.Dense(32, "relu"), keras.layers.Dense(FUTURE)])
     model.compile("adam", "mean_absolute_error")
-    run = {"checkpoint_dir": checkpoint_dir, "save_every_steps": 20}
+    run: dict[str, Any] = {"checkpoint_dir": checkpoint_dir, "save_every_steps": 20}
     tfio.fit(model, batches, **run, epochs=epochs, validation_data=validation, verbose=2)
     return model
 

@@ -42,7 +42,7 @@ def train(url: str, checkpoint_dir: str, epochs: int) -> keras.Model:
     keras.utils.set_random_seed(0)
     batches, validation = pipeline(url)
     model = make_model(len(batches.class_names))
-    run = {"checkpoint_dir": checkpoint_dir, "save_every_steps": 20}
+    run: dict[str, Any] = {"checkpoint_dir": checkpoint_dir, "save_every_steps": 20}
     tfio.fit(model, batches, **run, epochs=epochs, validation_data=validation, verbose=2)
     return model
 

@@ -46,7 +46,8 @@ def make_model() -> keras.Model:
 
 def train(urls: list[str], checkpoint_dir: str, steps: int) -> keras.Model:
     keras.utils.set_random_seed(0)
-    model, run = make_model(), {"checkpoint_dir": checkpoint_dir, "save_every_steps": 20}
+    model = make_model()
+    run: dict[str, Any] = {"checkpoint_dir": checkpoint_dir, "save_every_steps": 20}
     tfio.fit(model, pipeline(urls), **run, epochs=2, steps_per_epoch=steps // 2, verbose=2)
     return model
 

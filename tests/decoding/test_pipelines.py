@@ -119,7 +119,9 @@ def test_a_folder_as_people_have_it(photos):
 
 STEPS = {
     "filter": lambda x: x.filter(lambda row: row["id"] % 3 > 0),
-    "filter on rows": lambda x: x.filter(lambda row: tf.cond(row["id"] % 5 > 0, lambda: True, lambda: False)),
+    "filter on rows": lambda x: x.filter(
+        lambda row: tf.cond(row["id"] % 5 > 0, lambda: True, lambda: False)
+    ),
     "map": lambda x: x.map(lambda row: {**row, "id": row["id"] + 1}),
     "shuffle": lambda x: x.shuffle(9, seed=3),
     "shard": lambda x: x.shard(2, 1),
@@ -181,7 +183,10 @@ def test_random_crops_follow_the_seed_the_epoch_and_the_row(photos):
     epochs = [listed(files.take(60).batch(60)) for _ in range(2)]
     assert epochs[0] == [first] != epochs[1]
     noisy = lambda x: tf.image.random_brightness(x, 0.2)  # noqa: E731
-    assert crops(lambda x: x.map(noisy, seed=1).shard(2, 0)) == crops(lambda x: x.map(noisy, seed=1))[::2]
+    assert (
+        crops(lambda x: x.map(noisy, seed=1).shard(2, 0))
+        == crops(lambda x: x.map(noisy, seed=1))[::2]
+    )
 
 
 def test_two_columns_get_the_same_crop(tmp_path):
@@ -193,10 +198,16 @@ def test_two_columns_get_the_same_crop(tmp_path):
 
 def test_a_bad_sample_is_named(tmp_path, photos):
     (photos / "dog/25.jpg").write_bytes(numbered(25)[:-99])
-    thinned = tfio.read(table(tmp_path / "t.parquet", [37]), filter="id > 9", decode={"image": SAME})
+    thinned = tfio.read(
+        table(tmp_path / "t.parquet", [37]), filter="id > 9", decode={"image": SAME}
+    )
     for dataset, message, good in [
         (thinned, r"t.parquet, row 37: in 'image', Cannot decode", 27),
-        (tfio.read(archive(tmp_path / "a.tar", [5]), decode={"jpg": SAME}), r"a.tar, row 5, sample 'a/5'", 5),
+        (
+            tfio.read(archive(tmp_path / "a.tar", [5]), decode={"jpg": SAME}),
+            r"a.tar, row 5, sample 'a/5'",
+            5,
+        ),
         (from_image_files(photos, (4, 4)), r"dog/25.jpg: .* cut short", 25),
         (tfio.IODataset.from_objects(photos, decode=SAME), r"dog/25.jpg: .* cut short", 25),
     ]:
@@ -214,7 +225,9 @@ def test_skipping_loses_only_the_bad_and_resumes_exactly(tmp_path, codec):
     url, bad = table(tmp_path / "t.parquet", [0, 17, 18, 59]), {0, 17, 18, 59}
 
     def rows():
-        return tfio.read(url, columns=["id", "image"], decode={"image": codec}, on_bad_sample="skip")
+        return tfio.read(
+            url, columns=["id", "image"], decode={"image": codec}, on_bad_sample="skip"
+        )
 
     dataset = rows()
     with pytest.warns(UserWarning, match=r"t.parquet, row 17"):
@@ -238,7 +251,9 @@ def test_nothing_but_bad_samples_is_an_error_and_no_hang(tmp_path):
 
 def test_the_graph_and_the_state_hold_elsewhere(tmp_path):
     def build(url):
-        return tfio.read(url, columns=["image"], decode={"image": RANDOM}).global_shuffle(1).batch(6)
+        return (
+            tfio.read(url, columns=["image"], decode={"image": RANDOM}).global_shuffle(1).batch(6)
+        )
 
     url = table(tmp_path / "t.parquet")
     wanted, iterator = listed(build(url)), iter(build(url))
@@ -260,7 +275,9 @@ def test_the_graph_and_the_state_hold_elsewhere(tmp_path):
 def test_inside_interleave(tmp_path):
     urls = tf.data.Dataset.from_tensors(str(table(tmp_path / "t.parquet")))
     options = {"columns": {"image": tf.TensorSpec([], tf.string)}, "decode": {"image": SAME}}
-    assert numbers(urls.interleave(lambda url: tfio.read(url, "parquet", **options))) == [*range(60)]
+    assert numbers(urls.interleave(lambda url: tfio.read(url, "parquet", **options))) == [
+        *range(60)
+    ]
 
 
 @pytest.mark.parametrize(

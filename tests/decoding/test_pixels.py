@@ -60,7 +60,9 @@ def test_every_kind_gives_the_channels_that_are_asked_for(tmp_path, channels, mo
     for name, pixels in zip(sorted(files, key=lambda x: f"{x}.jpg"), found, strict=True):
         wanted = by_pillow(files[name], mode=mode)
         assert distance(pixels.numpy(), wanted).max() <= 2, name
-        assert distance(tfio.image.decode(files[name], channels=channels).numpy(), wanted).max() <= 2
+        assert (
+            distance(tfio.image.decode(files[name], channels=channels).numpy(), wanted).max() <= 2
+        )
 
 
 def test_more_than_eight_bits_keep_their_brightness_and_precision(decoded):
@@ -81,7 +83,11 @@ def test_pictures_are_upright(tmp_path, format):
     for orientation in range(1, 9):
         exif = Image.Exif()
         exif[274] = orientation
-        files.append(samples.pillow(RGB, format, exif=exif.tobytes(), quality=95) if format != "TIFF" else samples.pillow(RGB, format, exif=exif))
+        files.append(
+            samples.pillow(RGB, format, exif=exif.tobytes(), quality=95)
+            if format != "TIFF"
+            else samples.pillow(RGB, format, exif=exif)
+        )
         (tmp_path / f"{orientation}.jpg").write_bytes(files[-1])
     for size, crop in [(None, None), ((30, 40), "center")]:
         found = tfio.IODataset.from_image_files(tmp_path, size, crop=crop).as_numpy_iterator()

@@ -33,7 +33,10 @@ def test_pictures_and_their_classes(photos, captions):
     assert captions == [[batches.class_names[n]] for n in (wanted[0][1] + wanted[1][1])[:4]]
     sheet = np.asarray(Image.open("sheet.png"))
     middle = sheets.MARGIN + sheets.SIDE // 2
-    assert sheet[middle, middle + 3].tolist() == np.rint(np.array(wanted[0][0][0][12][16]) * 255).tolist()
+    assert (
+        sheet[middle, middle + 3].tolist()
+        == np.rint(np.array(wanted[0][0][0][12][16]) * 255).tolist()
+    )
     assert sheet[sheets.MARGIN + sheets.SIDE :][:14].min() < 128, "the caption is written"
     assert listed(batches) == wanted, "it uses up no epoch"
 

@@ -22,12 +22,20 @@ def tone(frames, rate=8000, format="FLAC"):
 
 def write_tokenizer(path):
     """It knows whole words, and asks to cut and to pad. Gives the tokens of TEXTS."""
-    words = {word: n for n, word in enumerate("<s> ? the cat dog sat on é".split())}
-    start, text = {"SpecialToken": {"id": "<s>", "type_id": 0}}, {"Sequence": {"id": "A", "type_id": 0}}
+    words = {word: n for n, word in enumerate(["<s>", "?", "the", "cat", "dog", "sat", "on", "é"])}
+    start, text = (
+        {"SpecialToken": {"id": "<s>", "type_id": 0}},
+        {"Sequence": {"id": "A", "type_id": 0}},
+    )
     padding = {"strategy": "BatchLongest", "direction": "Right", "pad_to_multiple_of": None}
     settings = {
         "version": "1.0",
-        "truncation": {"direction": "Right", "max_length": 4, "strategy": "LongestFirst", "stride": 0},
+        "truncation": {
+            "direction": "Right",
+            "max_length": 4,
+            "strategy": "LongestFirst",
+            "stride": 0,
+        },
         "padding": {**padding, "pad_id": 1, "pad_type_id": 0, "pad_token": "?"},
         "added_tokens": [],
         "pre_tokenizer": {"type": "WhitespaceSplit"},
@@ -67,7 +75,7 @@ def test_sound_files_that_are_bad_or_differ_in_rate(tmp_path):
     for name, data in {"a": tone(800), "b": tone(800)[:-99], "c": tone(400, 4000)}.items():
         (tmp_path / f"{name}.flac").write_bytes(data)
     clips = tfio.IODataset.from_audio_files(tmp_path, rate=8000, on_bad_sample="skip")
-    with pytest.warns(UserWarning, match="b.flac.*cut short"):
+    with pytest.warns(UserWarning, match=r"b.flac.*cut short"):
         assert [x.shape for x in clips] == [(800, 2)] * 2
     assert clips.skipped_samples == 1
     with pytest.raises(tf.errors.FailedPreconditionError, match="Pass rate="):
@@ -86,7 +94,9 @@ def test_tokens_are_neither_cut_nor_padded_and_feed_pack(tmp_path, capsys):
     assert [x["text"] for x in listed(rows())] == wanted == listed(rows().batch(20))[0]["text"]
     assert listed(rows(special_tokens=False), 1) == [{"text": wanted[0][1:]}]
     packed = assert_resumes(lambda: rows().pack(16, eos=1))
-    tokens = [x for y in packed for x, own in zip(y["tokens"], y["segment_ids"], strict=True) if own]
+    tokens = [
+        x for y in packed for x, own in zip(y["tokens"], y["segment_ids"], strict=True) if own
+    ]
     assert tokens == [token for text in wanted for token in [*text, 1]]
     assert "vectorized" in explained(rows().pack(16), capsys)
 

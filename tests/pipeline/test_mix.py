@@ -198,7 +198,8 @@ def test_many_sources_stay_within_one_budget():
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         ids = [next(iterator)[0].numpy().tolist() for _ in range(50)]
         grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-        print(json.dumps([grown >> 10, sorted(sum(ids, [])), len(json.dumps(iterator.get_state()))]))
+        state = len(json.dumps(iterator.get_state()))
+        print(json.dumps([grown >> 10, sorted(sum(ids, [])), state]))
     """
     output = processes.run_python(code, TFIO_MEMORY_BUDGET_BYTES=str(64 << 20))
     megabytes, ids, state = json.loads(output)

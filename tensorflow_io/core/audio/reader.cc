@@ -108,7 +108,8 @@ void Reader::ReadInParallel(int64_t start, int64_t count, char* out) {
     char* const place = out + done * info().frame_bytes();
     if (number == last) return decoder_->Read(start + done, count - done, place);
     Reader other(std::move(twins[number]));
-    if (other.info().frames != info().frames || other.info().frame_bytes() != info().frame_bytes()) {
+    if (other.info().frames != info().frames ||
+        other.info().frame_bytes() != info().frame_bytes()) {
       throw other.bytes().Damaged("it changed while being read");
     }
     other.decoder_->Read(start + done, share, place);

@@ -1,4 +1,5 @@
-// Turns the bytes of samples into tensors. python/ops/readers/codecs.py describes each codec as text.
+// Turns the bytes of samples into tensors. python/ops/readers/codecs.py describes each codec as
+// text.
 #pragma once
 
 #include <istream>

@@ -43,7 +43,8 @@ class Pictures : public Codec {
     int type = 0;
     shape.resize(3);
     settings >> shape[0] >> shape[1] >> shape[2] >> type >> crop_ >> flips_ >> seed_;
-    const bool has_size = std::min(shape[0], shape[1]) > 0 && std::max(shape[0], shape[1]) <= kMaxSide;
+    const bool has_size =
+        std::min(shape[0], shape[1]) > 0 && std::max(shape[0], shape[1]) <= kMaxSide;
     if (!(has_size || (shape[0] == -1 && shape[1] == -1 && crop_ == "none")) ||
         !(shape[2] == 1 || shape[2] == 3 || shape[2] == 4) ||
         !(type == TF_UINT8 || type == TF_UINT16 || type == TF_FLOAT)) {

@@ -17,9 +17,10 @@ class Tokens : public Codec {
     const int64_t count = samples.size();
     std::vector<std::string_view> texts;
     for (const Sample& sample : samples) texts.push_back(sample.contents);
-    const auto results = CallPython(
-        "text.tokens", Arguments(Array::String(file_), Array::String(digest_),
-                                 Array::Int64(adds_special_tokens_), Array::Strings({count}, texts)));
+    const auto results =
+        CallPython("text.tokens",
+                   Arguments(Array::String(file_), Array::String(digest_),
+                             Array::Int64(adds_special_tokens_), Array::Strings({count}, texts)));
     const Array &tokens = results.at(0), &splits = results.at(1), &faults = results.at(2);
     for (int64_t i = 0; i < count; ++i) {
       const int64_t first = splits.int64_at(i), length = splits.int64_at(i + 1) - first;

@@ -51,8 +51,9 @@ struct Library {
 
 const Library* TheLibrary() {
   static const Library* library = []() -> const Library* {
-    const auto found = SharedLibrary::Find({"pillow.libs/libjpeg-*.so.62*", "PIL/.dylibs/libjpeg.62*"},
-                                           {"libjpeg.so.62"}, "jpeg_crop_scanline");
+    const auto found =
+        SharedLibrary::Find({"pillow.libs/libjpeg-*.so.62*", "PIL/.dylibs/libjpeg.62*"},
+                            {"libjpeg.so.62"}, "jpeg_crop_scanline");
     if (!found.ok()) return nullptr;
     static Library bound;
     found.Bind("jpeg_std_error", bound.std_error);

@@ -137,7 +137,8 @@ void Resize(const Pixels& pixels, const Taps& down, const Taps& across, bool tra
             TF_DataType dtype, char* out) {
   const int64_t channels = pixels.channels, stride = pixels.width * channels;
   const int64_t height = down.first.size(), width = across.first.size();
-  const int64_t pixel_bytes = channels * SizeOf(dtype), wide = (across.high - across.low) * channels;
+  const int64_t pixel_bytes = channels * SizeOf(dtype),
+                wide = (across.high - across.low) * channels;
   const float scale = WhiteOf(dtype) / WhiteOf(pixels.dtype);
   std::vector<float> blended(wide + 4), line(width * channels + 4), spread;
   for (const float weight : across.weights) spread.insert(spread.end(), 4, weight * scale);
@@ -151,7 +152,8 @@ void Resize(const Pixels& pixels, const Taps& down, const Taps& across, bool tra
                                                     BlendColumns<4>, BlendColumns<5>};
   const auto blend_columns = kByTaps[across.count < 6 ? across.count : 0];
   for (int64_t y = 0; y < height; ++y) {
-    const int64_t at = (down.first[y] - pixels.top) * stride + (across.low - pixels.left) * channels;
+    const int64_t at =
+        (down.first[y] - pixels.top) * stride + (across.low - pixels.left) * channels;
     blend_rows(pixels.data + at * SizeOf(pixels.dtype), stride, &down.weights[y * down.count],
                down.count, wide, blended.data());
     blend_columns(blended.data(), across, reinterpret_cast<const Lanes*>(spread.data()), channels,

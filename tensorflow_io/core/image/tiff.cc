@@ -101,7 +101,8 @@ std::optional<Array> DecodePlainTiff(std::string_view contents, int64_t max_pixe
   const auto size = [&](uint32_t tag) { return value(tag, uint32_t{}); };
   const uint64_t height = size(kHeight), width = size(kWidth), limit = max_pixels;
   const bool is_plain = code(kBits) == 8 && code(kSampleFormat) == 1 && code(kOrientation) == 1 &&
-                        code(kPlanar) == 1 && (code(kPhotometric) == 1 || code(kPhotometric) == 2) &&
+                        code(kPlanar) == 1 &&
+                        (code(kPhotometric) == 1 || code(kPhotometric) == 2) &&
                         code(kSamples) == 2 * code(kPhotometric) - 1 &&
                         std::count(kPlainCompressions, std::end(kPlainCompressions),
                                    static_cast<int>(code(kCompression)));

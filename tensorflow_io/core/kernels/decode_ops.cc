@@ -120,8 +120,8 @@ class DecodeSamplesKernel {
     }
     if (bad.size() < samples.size()) skipped_in_a_row_ = 0;
     if (bad.empty()) return;
-    const bool is_hopeless = (skipped_in_a_row_ += bad.size()) > kMostSkippedInARow &&
-                             bad.size() == samples.size();
+    const bool is_hopeless =
+        (skipped_in_a_row_ += bad.size()) > kMostSkippedInARow && bad.size() == samples.size();
     const char* action = !skips_ ? "error" : is_hopeless ? "give up" : "skip";
     CallPython("sample.report",
                Arguments(Array::String(token_), Array::String(column_), Array::String(action),
@@ -131,13 +131,13 @@ class DecodeSamplesKernel {
   Array Joined(std::vector<Sample>& samples) const {
     if (samples.size() == 1 && samples[0].fault.empty()) return std::move(samples[0].result);
     Dims dims = codec_->shape;
-    if (samples.size() > 1 && std::any_of(dims.begin() + 1, dims.end(), [](int64_t size) {
-          return size < 0;
-        })) {
+    if (samples.size() > 1 &&
+        std::any_of(dims.begin() + 1, dims.end(), [](int64_t size) { return size < 0; })) {
       throw Error(TF_INVALID_ARGUMENT, "samples of any shape are decoded one at a time");
     }
     for (int64_t& size : dims) size = std::max<int64_t>(size, 0);
-    for (const Sample& sample : samples) dims[0] += sample.fault.empty() ? sample.result.dims[0] : 0;
+    for (const Sample& sample : samples)
+      dims[0] += sample.fault.empty() ? sample.result.dims[0] : 0;
     Array joined = Array::Uninitialized(codec_->dtype, dims);
     char* out = joined.data.data();
     for (const Sample& sample : samples) {

@@ -44,7 +44,8 @@ class DecodeTiffKernel : public Decoder<-1, -1, 4> {
     if (auto image = index ? std::nullopt : image::DecodePlainTiff(contents, limit_)) {
       return context.SetOutput(0, std::move(*image));
     }
-    auto results = CallPython("image.tiff", Arguments(Array::String(contents), Array::Int64(index)));
+    auto results =
+        CallPython("image.tiff", Arguments(Array::String(contents), Array::Int64(index)));
     context.SetOutput(0, std::move(results.at(0)));
   }
 

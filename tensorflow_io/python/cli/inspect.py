@@ -15,7 +15,9 @@ _CELL_WIDTH = 32
 
 @click.command()
 @click.argument("urls", nargs=-1, required=True)
-@click.option("-n", "--rows", type=click.IntRange(0), help="How many rows to show: 5, or 16 in a plot.")
+@click.option(
+    "-n", "--rows", type=click.IntRange(0), help="How many rows to show: 5, or 16 in a plot."
+)
 @click.option("--no-count", is_flag=True, help="Do not read the files through to count the rows.")
 @click.option(
     "--plot",

@@ -1,7 +1,7 @@
 """Fetches the files that samples name, and reports bad samples, for core/kernels/decode_ops.cc.
 
-A sample's *origin* is the name of its file or record. For a row of a table, three more parts follow,
-each after a NUL: the row's id, the first line of the table's spec, and any key in an archive.
+A sample's *origin* is the name of its file or record. For a row of a table, more parts follow, each
+after a NUL: the row's id, the first line of the table's spec, and any key in an archive.
 """
 
 from __future__ import annotations

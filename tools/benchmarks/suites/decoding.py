@@ -18,7 +18,16 @@ import numpy as np
 from tools.benchmarks.suites import Case, Contender, Job
 from tools.benchmarks.suites.tables import warm_tensorflow
 
-REQUIREMENTS = ["boto3", "datasets", "grain", "h5py", "pytest", "scikit-learn", "spdl", "webdataset"]
+REQUIREMENTS = [
+    "boto3",
+    "datasets",
+    "grain",
+    "h5py",
+    "pytest",
+    "scikit-learn",
+    "spdl",
+    "webdataset",
+]
 
 PHOTOS, SIDE, BATCH, THREADS = 4000, 224, 32, 2
 TILES, SMALL_FILES = 10_000, 200
@@ -34,7 +43,7 @@ def _photographs() -> list[bytes]:
 
     chance, files = np.random.default_rng(0), []
     for whole in load_sample_images().images * 50:
-        left, top = chance.integers(0, 90), chance.integers(0, 15)
+        left, top = chance.uniform(0, 90), chance.uniform(0, 15)
         part = Image.fromarray(whole).resize((640, 480), box=(left, top, left + 550, top + 412))
         pixels = (np.asarray(part) + chance.normal(0, 2, (480, 640, 1))).clip(0, 255)
         Image.fromarray(pixels.astype(np.uint8)).save(file := io.BytesIO(), "JPEG", quality=85)
@@ -66,7 +75,9 @@ def prepare(folder: Path) -> Iterator[dict[str, str]]:
             file["x"], file["y"] = np.ones((100, 8), np.float32), np.arange(100)
     with launch.running("minio") as server:
         bucket = S3Bucket(server)
-        bucket.put_many(files | {x: (folder / x).read_bytes() for x in ("photos.tar", "photos.parquet")})
+        bucket.put_many(
+            files | {x: (folder / x).read_bytes() for x in ("photos.tar", "photos.parquet")}
+        )
         del files, table
         offline = {"HF_HOME": str(folder / "hf"), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
         yield {**server.environment, **offline, "BUCKET": bucket.url}
@@ -76,14 +87,16 @@ def _ours(kind: str, root: str, crop: str) -> Any:
     import tensorflow_io as tfio
 
     if kind == "folder":
-        return tfio.IODataset.from_image_files(f"{root}/photos", (SIDE, SIDE), crop=crop).batch(BATCH)
+        return tfio.IODataset.from_image_files(f"{root}/photos", (SIDE, SIDE), crop=crop).batch(
+            BATCH
+        )
     decode = {"jpg": tfio.image.Image((SIDE, SIDE), crop=crop)}
     rows = tfio.read(f"{root}/photos.{kind}", decode=decode)
     return (batch["jpg"] for batch in rows.batch(BATCH))
 
 
 def _stock(kind: str, root: str, crop: str) -> Any:
-    """It decodes only the crop, as TensorFlow's own ImageNet models do. Our sources give the bytes."""
+    """It decodes only the crop. Stock tf.data reads no tar or Parquet, so we give it the bytes."""
     import tensorflow as tf
 
     import tensorflow_io as tfio
@@ -229,7 +242,7 @@ def _setup(batches: Batches, crop: str, modules: str, is_remote: bool = False) -
             import tensorflow_io as tfio
 
             # These load the rest of the library and its S3 client, as any long job does once.
-            assert tfio.read and tfio.image and warm_tensorflow().io.gfile.exists(f"{root}/photos.tar")
+            tfio.read, tfio.image, warm_tensorflow().io.gfile.exists(f"{root}/photos.tar")
 
         return lambda: sum(each.shape[0] for each in batches(root, crop))
 
@@ -269,7 +282,7 @@ def _distance(decode: Callable[[list[Path]], Any]) -> Callable[[Path], Job]:
         from PIL import Image
 
         paths = sorted(_paths(str(folder)), key=lambda path: path.name)[:100]
-        wanted = np.float32([_resized(Image.open(path), _box("center")) for path in paths])
+        wanted = np.array([_resized(Image.open(path), _box("center")) for path in paths], float)
         decode(paths[:1])
         return lambda: (len(paths), float(np.abs(wanted - decode(paths)).mean()))
 

@@ -59,7 +59,7 @@ def _first_rows(batches: Iterable[Any]) -> float:
 def _tokens(batches: Iterable[Any]) -> float:
     """No token is 0, so this leaves out the padding."""
     columns = (_column(batch) for batch in batches)
-    return sum(np.count_nonzero(np.asarray(getattr(x, "values", x))) for x in columns)
+    return sum(int(np.count_nonzero(np.asarray(getattr(x, "values", x)))) for x in columns)
 
 
 def _contender(module: str, batches: Callable[..., Any], count: Any = _rows) -> Any:

@@ -17,8 +17,15 @@ from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.ops.runtime.internals import structure
 
 # These differ between processes or TensorFlow releases, though the function is the same.
-_UNSTABLE_ATTRIBUTES = ("token", "shared_name", "container", "seed", "seed2", "output_shapes")
-_UNSTABLE_ATTRIBUTES += ("asset",)
+_UNSTABLE_ATTRIBUTES = (
+    "token",
+    "shared_name",
+    "container",
+    "seed",
+    "seed2",
+    "output_shapes",
+    "asset",
+)
 STATEFUL = "it is random or has state"
 _PASS_THROUGH = ("Identity", "EnsureShape")
 

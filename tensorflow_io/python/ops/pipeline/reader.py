@@ -160,7 +160,11 @@ class Reader:
     def parts(self, ids: tf.Tensor, **options: bool) -> list[Any]:
         """What `assemble` takes."""
         rows: Any = self.rows
-        parts = rows.take(ids) if self.scatters and not self.keeps_blocks else rows.gather(ids, **options)
+        parts = (
+            rows.take(ids)
+            if self.scatters and not self.keeps_blocks
+            else rows.gather(ids, **options)
+        )
         return [*parts, rows.origins(ids)] if self.names_rows else parts
 
     def fetch(self, places: tf.Tensor) -> Any:

@@ -85,7 +85,9 @@ class Mapping:
         """`declared` makes the spec that the stage claims out of the one that tracing found."""
         self._traced = self._traced or traced(self._function, source.element_spec)
         concrete, spec = self._traced
-        return apply_traced(source, concrete, declared(spec) if declared else spec, None, self._calls)
+        return apply_traced(
+            source, concrete, declared(spec) if declared else spec, None, self._calls
+        )
 
 
 class UserMapping:
@@ -107,7 +109,9 @@ def only_row(batch: tf.Tensor) -> tf.Tensor:
     return batch[0] if batch.dtype == tf.variant else tf.squeeze(batch, 0)
 
 
-def apply_traced(source: Dataset, concrete: Any, spec: Any, captured: Any = None, calls: int = 1) -> Dataset:
+def apply_traced(
+    source: Dataset, concrete: Any, spec: Any, captured: Any = None, calls: int = 1
+) -> Dataset:
     ops = concrete.graph.get_operations()
     parallel = {"num_parallel_calls": calls, "deterministic": "true"} if calls > 1 else {}
     return _op(

@@ -195,9 +195,9 @@ def stats(last: Step, limit: int) -> Stats:
     watched = _watched(shuffling.afresh(last)) if any(x is not None for x in fields) else None
     tallies = [_Tally(spec, limit) for spec in specs]
     for batch in columns.read_through(watched or shuffling.afresh(last), "stats", "ragged_batch"):
-        masks: dict[int | None, Any]
-        masks, batch = batch if watched else ({}, batch)
-        for tally, column, field in zip(tallies, nest.flatten(batch), fields, strict=True):
+        masks: dict[int | None, Any] = batch[0] if watched else {}
+        leaves = nest.flatten(batch[1] if watched else batch)
+        for tally, column, field in zip(tallies, leaves, fields, strict=True):
             tally.add(column, masks.get(field))
     found = dict(zip(names, (tally.result() for tally in tallies), strict=True))
     # A dict of columns is flattened in the order of its sorted keys, not in that of the table.

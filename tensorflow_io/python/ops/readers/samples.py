@@ -44,9 +44,13 @@ class Request:
             decode = {only_column: decode}
         if decode is None or (isinstance(decode, Mapping) and not decode):
             if on_bad_sample == "skip":
-                raise ValueError("on_bad_sample= is about the samples of decode=, which is missing.")
+                raise ValueError(
+                    "on_bad_sample= is about the samples of decode=, which is missing."
+                )
             return None
-        if not isinstance(decode, Mapping) or not all(isinstance(x, Codec) for x in decode.values()):
+        if not isinstance(decode, Mapping) or not all(
+            isinstance(x, Codec) for x in decode.values()
+        ):
             raise TypeError(
                 "decode is a dict of codecs by column, such as "
                 f'{{"image": tfio.image.Image((224, 224))}}, not {decode!r:.200}.'

@@ -19,7 +19,7 @@ _ORIENTATION = 274
 _TURNED = {"JPEG": b"Exif", "PNG": b"eXIf", "WebP": b"EXIF", "AVIF": b"ipco"}
 _PLUGINS = {"JPEG": "Jpeg", "PNG": "Png", "WebP": "WebP", "AVIF": "Avif"}
 _WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _INKS = 0, 1, 2, 3, 5
-_LUMA = np.float32([0.299, 0.587, 0.114])
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 @registry.function("image.picture")

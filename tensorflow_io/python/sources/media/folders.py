@@ -35,10 +35,12 @@ def image_files(pattern: str | Sequence[str]) -> list[str]:
     """As `media_files`. But cameras start names with an underscore, so those are not hidden."""
     urls = []
     for given in [pattern] if isinstance(pattern, str) else pattern:
-        root = re.split(r"[*?[]", storage.local_path(given) if given[:5] == "file:" else given)[0]
+        named = given if storage.is_remote(given) else storage.local_path(given)
+        root = re.sub(r"/[^/]*[*?[].*", "", named) or "/"
         for url in (each.url for each in storage.expand(given, hidden=True)):
-            start = url.rfind("/", 0, len(os.path.commonprefix([root, url])) + 1) + 1
-            if url == given or _may_be_image(url[start:].lower().split("/")):
+            # The folders that were named may be hidden ones.
+            below = url.partition(root)[2].strip("/") or storage.basename(url)
+            if url == given or _may_be_image(below.lower().split("/")):
                 urls.append(url)
     if not urls:
         shown = [*map(storage.redact, [pattern] if isinstance(pattern, str) else pattern)]

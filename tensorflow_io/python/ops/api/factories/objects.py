@@ -51,7 +51,7 @@ class ObjectFactories(PlannedDataset):
             on_bad_sample: "error", or "skip" to leave out an object that cannot be decoded.
 
         Example:
-            >>> photos = tfio.IODataset.from_objects("s3://bucket/photos", decode=tfio.image.Image())
+            >>> photos = tfio.IODataset.from_objects("s3://zoo/photos", decode=tfio.image.Image())
         """
         request = Request.of(decode, on_bad_sample, "contents")
         rows = _open(urls, True, region, request_timeout_ms)

@@ -22,7 +22,9 @@ from tensorflow_io.python.sources.media import folders
 _LEAST_ROW_BYTES = 256 << 10
 
 
-def files_and_labels(pattern: Any, labels: Any, listing: Callable[[Any], list[str]] = folders.media_files) -> tuple[list[str], list[str] | None, list[int]]:
+def files_and_labels(
+    pattern: Any, labels: Any, listing: Callable[[Any], list[str]] = folders.media_files
+) -> tuple[list[str], list[str] | None, list[int]]:
     """The files, and if labels are wanted, the class names and the label of each file."""
     found = location(pattern)
     if is_symbolic(found):

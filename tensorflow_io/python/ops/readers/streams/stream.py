@@ -97,7 +97,8 @@ class Stream:
         columns = collections.defaultdict(lambda: tf.constant("0"), message=(mark := object()))
         with tf.init_scope():
             form = {"message": mark} if self.options.metadata else self.assemble(columns)
-        aliases = {"message": path for path, leaf in internals.with_paths(form) if leaf is mark}
+        places = [path for path, leaf in internals.with_paths(form) if leaf is mark]
+        aliases = {"message": places[0]} if places else {}
         texts = self.options.decoder.texts if self.options.decoder else ()
         return dataclasses.replace(request, aliases=aliases, texts=texts)
 
