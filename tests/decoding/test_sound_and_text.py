@@ -116,5 +116,5 @@ def test_text_that_is_no_text_and_a_file_that_is_no_tokenizer(tmp_path):
         assert len(listed(tfio.read(url, decode=decode, on_bad_sample="skip"))) == 2
     with pytest.raises(ValueError, match=r"t.parquet is no tokenizer"):
         tfio.text.Tokens(url)
-    with pytest.raises(FileNotFoundError, match="missing.json"):
+    with pytest.raises(FileNotFoundError, match=r"missing.json"):
         tfio.text.Tokens(tmp_path / "missing.json")
