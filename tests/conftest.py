@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 
@@ -20,6 +21,11 @@ def private_cache():
     with tempfile.TemporaryDirectory(prefix="tfio-cache-") as folder:
         os.environ["TFIO_CACHE_DIR"] = folder
         yield folder
+
+
+def pytest_collection_finish():
+    """Spares each later collection of garbage a walk over all that TensorFlow has imported."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -6,6 +6,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root" || exit
+# The tests start hundreds of processes, and each would compile the package again.
+unset PYTHONDONTWRITEBYTECODE
 
 uv() {
   local tool=$root/.cache/uv/bin/uv

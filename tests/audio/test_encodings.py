@@ -86,7 +86,8 @@ def test_written_to_a_pipe(tmp_path, options):
 def test_an_au_file_that_claims_no_samples(tmp_path):
     data = write_audio("-", sweep(9000), options="-f au")
     (path := tmp_path / "a.au").write_bytes(data[:8] + bytes(4) + data[12:])
-    assert_reads(path, read_audio(path))
+    (whole := tmp_path / "whole.au").write_bytes(data)
+    assert_reads(path, read_audio(whole))
 
 
 @pytest.mark.parametrize("numbers", ["samples", "unflagged samples", "frames"])

@@ -150,7 +150,8 @@ def test_resumes_only_with_a_key(engine, tmp_path):
         restored(read(), 70, read(), tmp_path)
     # Stock tf.data's iterator knows nothing of that, so the source refuses as well.
     with pytest.raises(tf.errors.InvalidArgumentError, match="Pass key="):
-        list(restored(read().enumerate(), 70, read().enumerate(), tmp_path))
+        stock = [tf.data.Dataset.prefetch(read(), 1) for _ in range(2)]
+        list(restored(stock[0], 70, stock[1], tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_steps_match_stock_tf_data(cluster, ten, name):
 
 def test_batch_is_pushed_down(cluster, ten, capsys):
     from_kafka(ten, servers=cluster.servers).map(lambda row: row.key).batch(4).explain()
-    assert "batch(4): gathered by the stream kernel" in capsys.readouterr().out
+    assert "batch(4) gathered by the stream kernel" in " ".join(capsys.readouterr().out.split())
 
 
 def test_stop_rules(cluster, ten):

@@ -6,6 +6,7 @@ The code gives a dataset whose elements start with a message that is a number. E
 the last checkpoint (if `checkpoints`), and logs batches until it is killed at a random moment.
 """
 
+import gc
 import json
 import os
 import pathlib
@@ -40,6 +41,9 @@ def _supervise(code, folder, total, kills, checkpoints):
 
     import tensorflow_io as tfio
 
+    dir(tfio.IODataset)
+    # A child would otherwise copy every page of its parent, the first time that it collects.
+    gc.freeze()
     make = eval(code, {"tf": tf, "tfio": tfio})
     log, choose = pathlib.Path(folder, "log"), random.Random(0)
     log.touch()

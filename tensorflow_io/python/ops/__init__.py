@@ -23,7 +23,8 @@ if [int(number) for number in re.findall(r"\d+", _found)[:2]] < [2, 16]:
         "Run: pip install --upgrade tensorflow (or tensorflow-cpu)"
     )
 
-importlib.import_module(f"{__name__}.runtime.library")
+# The manual tells programs to find the native library by `library.path`.
+library = importlib.import_module(f"{__name__}.runtime.library")
 importlib.import_module(f"{__name__}.runtime.file_systems")
 # A loaded model may need a gradient though its program never names `tfio.audio`.
 importlib.import_module(f"{__name__}.audio.resampling")

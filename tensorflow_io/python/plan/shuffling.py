@@ -123,8 +123,8 @@ def next_iteration(last: Step, after: int | None = None) -> int:
     """
     if not (found := counters(last)):
         return 0
-    shares = (step.label for step in walk(last) if isinstance(step, Skip | Shard))
-    share = (getattr(found[0], "epochs", 1), *shares)
+    shares = (step.label for step in walk(last) if isinstance(step, Skip | Shard | Resumed))
+    share = (getattr(found[0], "epochs", 1), getattr(found[0], "start", None), *shares)
     now = found[0].iterations.get(share, 0) if after is None else after
     found[0].iterations[share] = now + 1
     return now

@@ -208,7 +208,17 @@ def rebatch(batches: Dataset, size: int, drop_remainder: bool) -> Dataset:
     return _op(tf.raw_ops.RebatchDatasetV2, batches, spec, **arguments)
 
 
-def shuffle(source: Dataset, size: int, reshuffle: bool, seeds: Sequence[int]) -> Dataset:
+def epoch_counter(step: Any) -> tf.Tensor:
+    """Lets all the datasets that are built for one shuffle count their epochs together."""
+    if "epochs" not in step.lowered:
+        seeds = {"seed": int64(step.seeds[0]), "seed2": int64(step.seeds[1])}
+        step.lowered["epochs"] = tf.raw_ops.AnonymousSeedGenerator(**seeds, reshuffle=step.reshuffle)
+    return step.lowered["epochs"].handle
+
+
+def shuffle(
+    source: Dataset, size: int, reshuffle: bool, seeds: Sequence[int], counter: Any = None
+) -> Dataset:
     """`Dataset.shuffle`, with seeds that the program's own seed is not mixed into."""
     shuffled = _op(
         tf.raw_ops.ShuffleDatasetV3,
@@ -217,7 +227,7 @@ def shuffle(source: Dataset, size: int, reshuffle: bool, seeds: Sequence[int]) -
         buffer_size=size,
         seed=seeds[0],
         seed2=seeds[1],
-        seed_generator=tf.raw_ops.DummySeedGenerator(),
+        seed_generator=tf.raw_ops.DummySeedGenerator() if counter is None else counter,
         reshuffle_each_iteration=reshuffle,
     )
     return Shuffle(source, shuffled, reshuffle, seeds)

@@ -18,7 +18,7 @@ from tensorflow_io.python.ops.readers.databases.opening import (
 )
 from tensorflow_io.python.ops.runtime import errors
 from tensorflow_io.python.sources.columns import conditions
-from tensorflow_io.python.sources.databases import ignite, sql, sqlite, values  # noqa: F401
+from tensorflow_io.python.sources.databases import ignite, mongodb, sql, sqlite, values  # noqa: F401
 
 
 class DatabaseFactories(PlannedDataset):
