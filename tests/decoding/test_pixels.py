@@ -10,6 +10,7 @@ import tensorflow as tf
 from PIL import Image, ImageOps
 
 import tensorflow_io as tfio
+from tensorflow_io.python.sources import registry
 from tests.images import samples
 from tests.support import processes
 
@@ -63,6 +64,16 @@ def test_every_kind_gives_the_channels_that_are_asked_for(tmp_path, channels, mo
         assert (
             distance(tfio.image.decode(files[name], channels=channels).numpy(), wanted).max() <= 2
         )
+
+
+def test_the_usual_files_need_no_python(decoded, monkeypatch):
+    for name in ("image.picture", "image.tiff"):
+        monkeypatch.setitem(registry._entries, ("function", name), None)
+    np.testing.assert_array_equal(decoded(data := saved("RGB", "JPEG")), by_pillow(data))
+    for mode, compression in [("RGB", None), ("L", "tiff_lzw"), ("RGB", "tiff_adobe_deflate")]:
+        data = saved(mode, "TIFF", compression=compression)
+        found = tfio.experimental.image.decode_tiff(data)
+        np.testing.assert_array_equal(found, by_pillow(data, mode="RGBA"))
 
 
 def test_more_than_eight_bits_keep_their_brightness_and_precision(decoded):

@@ -39,7 +39,7 @@ struct Library {
 
 const Library* TheLibrary() {
   static const Library* library = []() -> const Library* {
-    const auto found = SharedLibrary::Find({"imagecodecs.libs/libtiff-*"}, {}, "TIFFClientOpenExt");
+    const auto found = SharedLibrary::Find({"pillow.libs/libtiff-*"}, {}, "TIFFClientOpenExt");
     if (!found.ok()) return nullptr;
     static Library bound;
     found.Bind("TIFFOpenOptionsAlloc", bound.new_options);

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
 import io
 import os
@@ -29,7 +30,7 @@ REQUIREMENTS = [
     "webdataset",
 ]
 
-PHOTOS, SIDE, BATCH, THREADS = 4000, 224, 32, 2
+PHOTOS, SIDE, BATCH, THREADS = 3000, 224, 32, 2
 TILES, SMALL_FILES = 10_000, 200
 
 #: Takes the root of the data and the kind of crop, and gives batches of pictures.
@@ -59,7 +60,7 @@ def prepare(folder: Path) -> Iterator[dict[str, str]]:
 
     from tests.images import samples
     from tests.support.stores import S3Bucket
-    from tools.servers import launch
+    from tools.servers import install, launch
 
     files = {f"photos/{n % 10}/{n:04}.jpg": data for n, data in enumerate(_photographs())}
     with tarfile.open(folder / "photos.tar", "w") as archive:
@@ -80,7 +81,8 @@ def prepare(folder: Path) -> Iterator[dict[str, str]]:
         )
         del files, table
         offline = {"HF_HOME": str(folder / "hf"), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
-        yield {**server.environment, **offline, "BUCKET": bucket.url}
+        ffmpeg = (install.program_folder() / "ffmpeg").resolve().parents[1] / "lib"
+        yield {**server.environment, **offline, "BUCKET": bucket.url, "FFMPEG": str(ffmpeg)}
 
 
 def _ours(kind: str, root: str, crop: str) -> Any:
@@ -196,7 +198,7 @@ def _spdl(root: str, crop: str) -> Any:
 
     builder = PipelineBuilder().add_source(_paths(root)).pipe(decode, concurrency=THREADS)
     builder = builder.aggregate(BATCH).pipe(lambda x: spdl.io.to_numpy(spdl.io.convert_frames(x)))
-    pipeline = builder.add_sink(2).build(num_threads=THREADS + 1)
+    pipeline = builder.add_sink(2).build(num_threads=THREADS + 1, max_failures=0)
     with pipeline.auto_stop():
         yield from pipeline
 
@@ -236,6 +238,9 @@ def _datasets(root: str, crop: str) -> Any:
 def _setup(batches: Batches, crop: str, modules: str, is_remote: bool = False) -> Any:
     def setup(folder: Path) -> Job:
         root = os.environ["BUCKET"] if is_remote else str(folder)
+        if "spdl" in modules:
+            # It needs FFmpeg's libraries, which the tests' servers bring.
+            ctypes.CDLL(f"{os.environ['FFMPEG']}/libavdevice.so")
         for name in modules.split():
             __import__(name)
         if "tensorflow_io" in modules:

@@ -16,7 +16,7 @@ from tools.benchmarks.suites.tables import FLOATS, warm_tensorflow
 
 REQUIREMENTS: list[str] = ["datasets", "grain"]
 
-ROWS, PICTURES, TEXTS, DAYS = 1_200_000, 60_000, 60_000, 500_000
+ROWS, PICTURES, TEXTS, DAYS = 1_200_000, 15_000, 120_000, 500_000
 BATCH, LENGTH, WINDOW, FEW_BATCHES = 1024, 2048, 48, 200
 THIRDS = [f"clicks/{number}.parquet" for number in range(3)]
 
@@ -153,7 +153,7 @@ def _augmented(tfio: Any, folder: Path, by_hand: bool = False) -> Any:
         return image * tf.random.uniform([*[tf.shape(image)[0], 1, 1, 1] * by_hand], 0.8, 1.2)
 
     rows = tfio.experimental.IODataset.from_numpy(np.load(folder / "pictures.npy"))
-    rows = rows.global_shuffle(1).repeat(2)
+    rows = rows.global_shuffle(1).repeat(8)
     return rows.batch(128).map(augment) if by_hand else rows.map(augment, seed=1).batch(128)
 
 
@@ -162,7 +162,7 @@ def _grain_augmented(grain: Any, folder: Path) -> Any:
         image = image[:, ::-1] if chance.random() < 0.5 else image
         return image.astype(np.float32) / 255 * np.float32(chance.uniform(0.8, 1.2))
 
-    rows = grain.MapDataset.source(np.load(folder / "pictures.npy")).seed(1).shuffle().repeat(2)
+    rows = grain.MapDataset.source(np.load(folder / "pictures.npy")).seed(1).shuffle().repeat(8)
     return _iterated(grain, rows.random_map(augment)).batch(128)
 
 
@@ -234,7 +234,7 @@ def _packing(title: str, whole: bool, *more: Contender) -> Case:
         Contender("The same tokens in ragged batches", ours(_ragged, _tokens), goal=1 / 2),
         Contender("Grain", with_grain(theirs, _tokens), goal=10),
     ]
-    return Case(title, [*contenders, *more], max_rounds=3)
+    return Case(title, [*contenders, *more], max_rounds=2)
 
 
 def _one_source(tfio: Any, folder: Path) -> Any:
@@ -282,7 +282,7 @@ CASES = [
         max_rounds=3,
     ),
     _packing(
-        "60,000 texts joined and cut into rows of 2048",
+        "120,000 texts joined and cut into rows of 2048",
         False,
         Contender("Hugging Face, tokens only", with_datasets(_grouped_texts, _tokens)),
     ),

@@ -32,6 +32,10 @@ class _Dataset:
     in_heaps: bool
 
 
+_Found = dict[Path, tuple[Sequence[Leaf], _Dataset | None]]
+_last_walked: dict[InputFile, _Found] = {}
+
+
 class Hdf5File(ArraysFile):
     """`datasets` names the only ones to look at; a scalar among those is one row."""
 
@@ -40,32 +44,49 @@ class Hdf5File(ArraysFile):
         self.datasets: dict[Path, _Dataset] = {}
         #: The datasets, scalars too, of which a tensor can hold at least a field.
         self.readable: list[Path] = []
+        # An IOTensor lists a file's datasets, and then opens some of them.
+        found, paths = _last_walked.get(file, {}), [*map(path_of, datasets or ())]
+        if datasets is None or not all(path in found for path in paths):
+            found = self._look(datasets)
+        if datasets is None and file.version:
+            _last_walked.clear()
+            _last_walked[file] = found
+        for path in found if datasets is None else paths:
+            self._add(path, *found[path], datasets is not None)
+
+    def _look(self, datasets: Sequence[str] | None) -> _Found:
         h5py = require("h5py", "hdf5")
-        with file.seekable() as source, self._open(source) as root:
+        with self.file.seekable() as source, self._open(source) as root:
             if datasets is None:
-                found = list(_walk(root, (), {root.id}))
+                nodes = list(_walk(root, (), {root.id}))
             else:
-                found = [(path_of(name), root.get(name) if name else None) for name in datasets]
-            for path, node in found:
+                nodes = [(path_of(name), root.get(name) if name else None) for name in datasets]
+            for path, node in nodes:
                 if not isinstance(node, h5py.Dataset):
                     known = ["/" + "/".join(each) for each, _ in _walk(root, (), {root.id})]
                     raise ValueError(
                         f"it has no dataset '/{'/'.join(path)}'. It has {known!r:.2000}."
                     )
-                self._add(root, path, node, datasets is not None)
+            return {path: self._describe(root, path, node) for path, node in nodes}
 
-    def _add(self, root: Any, path: Path, node: Any, scalars: bool) -> None:
+    def _add(
+        self, path: Path, leaves: Sequence[Leaf], dataset: _Dataset | None, scalars: bool
+    ) -> None:
+        if dataset is None:
+            self.leaves = [*self.leaves, *leaves]
+            return
+        self.datasets[path] = dataset
+        if not all(leaf.problem for leaf in leaves):
+            self.readable.append(path)
+        self.add_array(path, dataset.shape[0] if dataset.shape else 1 if scalars else None, leaves)
+
+    def _describe(self, root: Any, path: Path, node: Any) -> tuple[Sequence[Leaf], _Dataset | None]:
         try:
             shape, dtype = node.shape, node.dtype
         except (TypeError, ValueError) as error:
-            self.leaves = [
-                *self.leaves,
-                unreadable(path, f"has a type that h5py refuses ({error})"),
-            ]
-            return
+            return [unreadable(path, f"has a type that h5py refuses ({error})")], None
         if shape is None:
-            self.leaves = [*self.leaves, unreadable(path, "has no values")]
-            return
+            return [unreadable(path, "has no values")], None
         leaves = leaves_of_dtype(dtype, path, shape[1:])
         size = math.prod(shape[1:]) * dtype.itemsize
         # A link to another file is followed only by HDF5's own means.
@@ -78,10 +99,7 @@ class Hdf5File(ArraysFile):
                 sample = _rows_of(opened, 0, 8, source if in_heaps else None)
             columns = [cells_of_array(sample, x, len(path)).values for x in leaves if not x.problem]
             size += sum(memoryview(each.data).nbytes for each in columns) // len(sample)
-        self.datasets[path] = _Dataset(shape, node.chunks[0] if node.chunks else 1, size, in_heaps)
-        if not all(leaf.problem for leaf in leaves):
-            self.readable.append(path)
-        self.add_array(path, shape[0] if shape else 1 if scalars else None, leaves)
+        return leaves, _Dataset(shape, node.chunks[0] if node.chunks else 1, size, in_heaps)
 
     def row_bytes(self, leaves: Sequence[Leaf]) -> int:
         return sum(self.datasets[path].row_bytes for path in self.arrays_of(leaves))
