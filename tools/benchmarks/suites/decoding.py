@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import functools
 import io
 import os
 import random
+import sys
 import tarfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -238,9 +238,10 @@ def _datasets(root: str, crop: str) -> Any:
 def _setup(batches: Batches, crop: str, modules: str, is_remote: bool = False) -> Any:
     def setup(folder: Path) -> Job:
         root = os.environ["BUCKET"] if is_remote else str(folder)
-        if "spdl" in modules:
-            # It needs FFmpeg's libraries, which the tests' servers bring.
-            ctypes.CDLL(f"{os.environ['FFMPEG']}/libavdevice.so")
+        if "spdl" in modules and os.environ.get("LD_LIBRARY_PATH") != os.environ["FFMPEG"]:
+            # It needs FFmpeg's libraries. Those that the tests install have to come before all.
+            os.environ["LD_LIBRARY_PATH"] = os.environ["FFMPEG"]
+            os.execv(sys.executable, [sys.executable, *sys.argv])
         for name in modules.split():
             __import__(name)
         if "tensorflow_io" in modules:
