@@ -64,8 +64,9 @@ TEST(ResizingAFlatPictureKeepsItsValue) {
 }
 
 TEST(RefusesBadCodecs) {
-  for (const char* text : {"", "tfio-codec/2 audio 1 1 1", "tfio-codec/1 audio 1",
-                           "tfio-codec/1 image 0 8 3 4 none 0 0", "tfio-codec/1 image 8 8 2 4 none 0 0"}) {
+  for (const char* text :
+       {"", "tfio-codec/2 audio 1 1 1", "tfio-codec/1 audio 1",
+        "tfio-codec/1 image 0 8 3 4 none 0 0", "tfio-codec/1 image 8 8 2 4 none 0 0"}) {
     CHECK_THROWS("is not a codec", decode::Codec::Of(text, ""));
   }
 }

@@ -202,7 +202,9 @@ class Flow(Held):
 
         def shuffle(dataset: Dataset) -> Dataset:
             # Each iterator of a stream has a dataset of its own.
-            counter = stages.epoch_counter(step) if self.is_live and tf.executing_eagerly() else None
+            counter = (
+                stages.epoch_counter(step) if self.is_live and tf.executing_eagerly() else None
+            )
             return stages.shuffle(dataset, step.size, step.reshuffle, step.seeds, counter)
 
         build = staged(rows.build, shuffle)

@@ -212,7 +212,9 @@ def epoch_counter(step: Any) -> tf.Tensor:
     """Lets all the datasets that are built for one shuffle count their epochs together."""
     if "epochs" not in step.lowered:
         seeds = {"seed": int64(step.seeds[0]), "seed2": int64(step.seeds[1])}
-        step.lowered["epochs"] = tf.raw_ops.AnonymousSeedGenerator(**seeds, reshuffle=step.reshuffle)
+        step.lowered["epochs"] = tf.raw_ops.AnonymousSeedGenerator(
+            **seeds, reshuffle=step.reshuffle
+        )
     return step.lowered["epochs"].handle
 
 
