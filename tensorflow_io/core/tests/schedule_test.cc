@@ -27,7 +27,7 @@ TEST(AMixGivesEachRowOnceAndInOrder) {
     int64_t total = 0;
     for (auto& source : sources) {
       const int64_t first = chance() % 5, rows = 1 + chance() % 80;
-      source = {(1 + chance() % 50) / 7.0, first, first + rows};
+      source = {(1 + chance() % 50) / 50.0, first, first + rows};
       total += rows;
     }
     Schedule schedule(sources, round);
