@@ -10,7 +10,6 @@ import tensorflow as tf
 
 from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
-from tensorflow_io.python.ops.pipeline import stages
 from tensorflow_io.python.ops.runtime import errors
 from tensorflow_io.python.ops.runtime.arguments import location
 from tensorflow_io.python.sources.errors import blaming
@@ -70,7 +69,13 @@ def load_dataset(tfrecord_path: Any, header_path: Any) -> tf.data.Dataset:
         return blanks | (tf.io.parse_example(batch, stored) if stored else {})
 
     records = tf.data.TFRecordDataset(location(tfrecord_path)).batch(_PARSED_AT_ONCE)
-    return stages.unbatch(records.map(parse))
+
+    def rows_of(batch: dict[str, tf.Tensor]) -> tf.data.Dataset:
+        numbers = tf.data.Dataset.range(tf.shape(next(iter(batch.values())), tf.int64)[0])
+        return numbers.map(lambda number: {key: x[number] for key, x in batch.items()})
+
+    # Saved iterators hold these stages. An unbatch of no values would crash TensorFlow 2.16.
+    return records.map(parse).flat_map(rows_of) if empty else records.map(parse).unbatch()
 
 
 def _widened(dtype: tf.DType) -> tf.DType:

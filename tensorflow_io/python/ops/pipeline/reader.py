@@ -143,9 +143,6 @@ class Reader:
 
     @property
     def chunk_rows(self) -> int:
-        # TensorFlow 2.16 crashes on unbatching a row that has no values.
-        if self.rows.has_empty_axis:
-            return 1
         return max(self.least_rows, min(_CHUNK_ROWS, _CHUNK_BYTES // max(1, self.row_bytes)))
 
     def ids(self, places: tf.Tensor, loading: bool = False) -> tf.Tensor:

@@ -186,20 +186,40 @@ def with_rows(element_spec: Any, rows: int | None) -> Any:
 
 
 def unbatch(batches: Dataset) -> Dataset:
-    """As `Dataset.unbatch`, which crashes TensorFlow 2.16 on a row with no values."""
-    spec = batches.element_spec
-    dense = [each.shape[1:] for each in nest.flatten(spec) if isinstance(each, tf.TensorSpec)]
-    if not any(0 in shape.as_list() for shape in dense if shape.rank):
-        if len(dense) < len(nest.flatten(spec)):
+    """As `Dataset.unbatch`, which crashes TensorFlow 2.16 on a row with no values.
+
+    So a tensor that may have such rows crosses that stage with a filler, and with its true shape.
+    """
+    spec, row_spec = batches.element_spec, internals.unbatched(batches.element_spec)
+    kinds = flat_spec(spec)
+    risky = [x.dtype != tf.variant and not x.shape[1:].num_elements() for x in kinds]
+    if not any(risky):
+        if not all(isinstance(each, tf.TensorSpec) for each in nest.flatten(spec)):
             return batches.unbatch()
-        return _op(tf.raw_ops.UnbatchDataset, batches, internals.unbatched(spec))
+        return _op(tf.raw_ops.UnbatchDataset, batches, row_spec)
 
-    def rows_of(batch: Any) -> Dataset:
-        tensors = structure.to_batched_tensor_list(spec, batch)
-        numbers = Dataset.range(tf.shape(tensors[0], tf.int64)[0])
-        return numbers.map(ours(lambda number: tuple(each[number] for each in tensors)))
+    def filled(batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        shape = tf.shape(batch, tf.int64)
+        values = tf.cond(
+            tf.reduce_all(shape > 0),
+            lambda: tf.reshape(batch, [shape[0], -1]),
+            lambda: tf.zeros([shape[0], 1], batch.dtype),
+        )
+        return values, tf.repeat([shape], shape[0], 0)
 
-    return as_spec(batches.flat_map(whole(rows_of, spec)), internals.unbatched(spec))
+    def emptied(values: tf.Tensor, shape: tf.Tensor) -> tf.Tensor:
+        return tf.reshape(values[: tf.reduce_prod(shape[1:])], shape[1:])
+
+    def each_risky(change: Callable[[Any], Any], tensors: Any) -> tuple[Any, ...]:
+        return tuple(
+            change(x) if is_risky else x for x, is_risky in zip(tensors, risky, strict=True)
+        )
+
+    size = next((x.shape[0] for x in tensors_in(spec) if x.shape.rank and x.shape[0]), None)
+    fill = Mapping(lambda x: each_risky(filled, structure.to_batched_tensor_list(spec, x)))
+    safe = fill(batches, lambda found: with_rows(found, size))
+    rows = _op(tf.raw_ops.UnbatchDataset, safe, internals.unbatched(safe.element_spec))
+    return Mapping(lambda row: each_risky(lambda x: emptied(*x), row))(rows, lambda _: row_spec)
 
 
 def rebatch(batches: Dataset, size: int, drop_remainder: bool) -> Dataset:

@@ -41,10 +41,6 @@ class TableRows:
 
     places, is_cheap = None, True
 
-    @property
-    def has_empty_axis(self) -> bool:
-        return any(0 in (field.shape or ()) for field in self.fields)
-
     def gather(
         self,
         ids: tf.Tensor,
@@ -115,7 +111,6 @@ class TensorRows:
         self.count = columns[0].shape[0]
         self.row_bytes = sum(_value_bytes(each.dtype, each.shape[1:]) for each in columns)
         self.block_rows = rows_per_block(self.row_bytes)
-        self.has_empty_axis = any(0 in each.shape.as_list()[1:] for each in columns)
 
     def gather(self, ids: tf.Tensor, *, streaming: bool = True) -> list[Any]:
         return [tf.gather(column, ids) for column in self._columns]
