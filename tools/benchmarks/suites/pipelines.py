@@ -111,16 +111,22 @@ def grain_filter(folder: Path) -> Job:
     return job
 
 
-def hugging_face_filter(folder: Path, batched: bool = False) -> Job:
+def hugging_face_filter(folder: Path, by_map: bool = False) -> Job:
     import datasets
-    from pyarrow import parquet
+    from pyarrow import compute, parquet
 
     datasets.disable_progress_bars()
 
+    def mask(table: Any) -> Any:
+        return compute.greater(table["f0"], 0.5)
+
     # From a table in memory, which is its quickest way: from_parquet first writes a cache.
     def job() -> float:
-        rows = datasets.Dataset(parquet.read_table(folder / "t.parquet"))
-        kept = (rows.with_format("numpy") if batched else rows).filter(_is_kept, batched=batched)
+        rows = datasets.Dataset(parquet.read_table(folder / "t.parquet")).with_format("arrow")
+        if by_map:
+            kept = rows.map(lambda table: table.filter(mask(table)), batched=True)
+        else:
+            kept = rows.filter(mask, batched=True).flatten_indices()
         return sum(len(batch["id"]) for batch in kept.with_format("numpy").iter(BATCH))
 
     return job
@@ -128,7 +134,7 @@ def hugging_face_filter(folder: Path, batched: bool = False) -> Job:
 
 def _by_hand(title: str, written: Any, label: str, by_hand: Any, *peers: Contender) -> Case:
     contenders = [Contender("As written", written), Contender(label, by_hand, goal=1 / 1.5)]
-    return Case(title, [*contenders, *peers], max_rounds=3 if peers else None)
+    return Case(title, [*contenders, *peers], max_rounds=2 if peers else None)
 
 
 def _shuffled_text(format: str) -> Case:
@@ -147,11 +153,10 @@ CASES = [
         "`read(filter=...)`",
         ours(lambda rows: rows.batch(BATCH), filter="f0 > 0.5"),
         Contender("Grain, whose Parquet reader gives single rows", grain_filter, goal=10),
-        Contender("Hugging Face `filter`", hugging_face_filter, goal=10),
+        Contender("Hugging Face, `filter` on Arrow batches", hugging_face_filter, goal=10),
         Contender(
-            "Hugging Face `filter(batched=True)`",
-            functools.partial(hugging_face_filter, batched=True),
-            goal=10,
+            "Hugging Face, `map` that drops rows of Arrow batches",
+            functools.partial(hugging_face_filter, by_map=True),
         ),
     ),
     _by_hand(
