@@ -220,7 +220,8 @@ def _adapted(tfio: Any, folder: Path) -> float:
     import keras
 
     def column(name: str) -> Any:
-        return tfio.read(folder / "clicks", columns=[name]).batch(32768).map(lambda x: x[name])
+        batches = tfio.read(folder / "clicks", columns=[name]).batch(32768)
+        return batches.map(lambda x: x[name][:, None])
 
     keras.layers.Normalization(None).adapt(column("f0"))
     (lookup := keras.layers.StringLookup()).adapt(column("user"))
