@@ -40,7 +40,7 @@ def test_name_takes_its_old_parameters(name):
 
 
 def test_the_names_that_images_and_records_add():
-    added = {"image": ["decode", "read_dicom_volume", "read_tiff_window"], "genome": []}
+    added = {"image": ["Image", "decode", "read_dicom_volume", "read_tiff_window"], "genome": []}
     added |= {
         f"experimental.{x}": [] for x in ("color", "filter", "image", "serialization", "text")
     }
