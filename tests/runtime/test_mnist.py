@@ -248,6 +248,8 @@ def test_files_far_larger_than_the_budget_stream_in_flat_memory(tmp_path):
             assert sum(1 for _ in range(20) for _ in dataset) == 5000
             print(megabytes("VmHWM") - before)
     """
-    out = processes.run_python(code, tmp_path / "large", TFIO_MEMORY_BUDGET_BYTES=str(32 << 20))
+    # By default glibc keeps some tens of freed megabytes, and how many depends on the scheduler.
+    settings = {"TFIO_MEMORY_BUDGET_BYTES": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": "131072"}
+    out = processes.run_python(code, tmp_path / "large", **settings)
     # Keeping one epoch would take 125 MB.
-    assert [int(growth) < 100 for growth in out.split()] == [True, True], out
+    assert [int(growth) < 80 for growth in out.split()] == [True, True], out

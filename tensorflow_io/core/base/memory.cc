@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <deque>
@@ -22,7 +23,6 @@ constexpr size_t kLarge = size_t{64} << 20;  // AddressSanitizer only watches ma
 #else
 constexpr size_t kLarge = 128 << 10;
 #endif
-constexpr size_t kKeptBytes = 32 << 20;
 constexpr size_t kHugePage = 2 << 20;
 
 struct Mapping {
@@ -38,6 +38,7 @@ struct Spares {
 };
 
 Spares& spares = *new Spares;
+std::atomic<size_t> spare_limit{size_t{32} << 20};
 
 // Four sizes to each power of two. Pages that are never touched cost nothing.
 size_t Rounded(size_t size) {
@@ -88,15 +89,18 @@ void FreeBytes(char* data, size_t size) {
   if (size < kLarge) return std::free(data);
   size = Rounded(size);
   std::unique_lock lock{spares.mutex, std::try_to_lock};
-  if (!lock || size > kKeptBytes) {
+  const size_t limit = spare_limit;
+  if (!lock || size > limit) {
     munmap(data, size);
     return;
   }
   spares.mappings.push_front({data, size});
-  for (spares.bytes += size; spares.bytes > kKeptBytes; spares.mappings.pop_back()) {
+  for (spares.bytes += size; spares.bytes > limit; spares.mappings.pop_back()) {
     spares.bytes -= spares.mappings.back().size;
     munmap(spares.mappings.back().data, spares.mappings.back().size);
   }
 }
+
+void SetSpareBytes(size_t bytes) { spare_limit = bytes; }
 
 }  // namespace tfio

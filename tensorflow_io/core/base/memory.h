@@ -12,4 +12,7 @@ namespace tfio {
 char* AllocateBytes(size_t size);
 void FreeBytes(char* data, size_t size);
 
+// How many freed bytes may be kept for reuse.
+void SetSpareBytes(size_t bytes);
+
 }  // namespace tfio

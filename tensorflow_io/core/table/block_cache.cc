@@ -1,6 +1,7 @@
 #include "tensorflow_io/core/table/block_cache.h"
 
 #include "tensorflow_io/core/base/export.h"
+#include "tensorflow_io/core/base/memory.h"
 #include "tensorflow_io/core/base/thread_pool.h"
 
 namespace tfio {
@@ -136,4 +137,5 @@ void BlockCache::Evict() {
 TFIO_EXPORT void tfio_set_memory_budget(size_t bytes) {
   tfio::BlockCache::Global().set_budget(bytes);
   tfio::SetScratchBudget(bytes);
+  tfio::SetSpareBytes(bytes / 8);
 }
