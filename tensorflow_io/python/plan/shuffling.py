@@ -20,6 +20,7 @@ from tensorflow_io.python.plan.steps import (
     Repeat,
     Resumed,
     Shard,
+    Shuffle,
     Skip,
     Slice,
     Take,
@@ -134,7 +135,7 @@ def afresh(last: Step) -> Step:
     """A copy of the graph that starts at its first epoch, whatever has been read from it."""
 
     def reset(step: Step) -> Step:
-        counts = isinstance(step, GlobalShuffle | Keyed | Mix)
+        counts = isinstance(step, GlobalShuffle | Keyed | Mix | Shuffle)
         return dataclasses.replace(step, iterations={}) if counts else step  # type: ignore[call-arg]
 
     return rewrite(last, reset)

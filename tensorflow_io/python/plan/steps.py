@@ -282,6 +282,8 @@ class Shuffle(Step):
     reshuffle: bool
     #: (0, 0) draws others for each dataset.
     seeds: tuple[int, int]
+    #: What counts its epochs on a stream, where each iterator has a copy of the graph.
+    iterations: dict[Any, Any] = dataclasses.field(default_factory=dict)
 
     @property
     def label(self) -> str:

@@ -230,12 +230,12 @@ def rebatch(batches: Dataset, size: int, drop_remainder: bool) -> Dataset:
 
 def epoch_counter(step: Any) -> tf.Tensor:
     """Lets all the datasets that are built for one shuffle count their epochs together."""
-    if "epochs" not in step.lowered:
+    if "epochs" not in step.iterations:
         seeds = {"seed": int64(step.seeds[0]), "seed2": int64(step.seeds[1])}
-        step.lowered["epochs"] = tf.raw_ops.AnonymousSeedGenerator(
+        step.iterations["epochs"] = tf.raw_ops.AnonymousSeedGenerator(
             **seeds, reshuffle=step.reshuffle
         )
-    return step.lowered["epochs"].handle
+    return step.iterations["epochs"].handle
 
 
 def shuffle(
