@@ -52,7 +52,10 @@ void BlockCache::Insert(const void* table, int64_t part, BlockRef block) {
   }
   const size_t bytes = block->bytes();
   Usage& usage = live_by_table_[Id(table)];
-  usage.has_reloaded |= usage.evicted.erase(key) > 0;
+  if (usage.evicted.erase(key)) {
+    usage.has_reloaded = true;
+    usage.returned = Clock::now();
+  }
   const size_t number = usage.loads++;
   index_[key] = live_.insert(live_.end(), {key, std::move(block), bytes, Clock::now(), number});
   Count(live_.back(), +1);
