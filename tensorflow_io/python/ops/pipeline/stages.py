@@ -216,8 +216,10 @@ def unbatch(batches: Dataset) -> Dataset:
         )
 
     size = next((x.shape[0] for x in tensors_in(spec) if x.shape.rank and x.shape[0]), None)
-    fill = Mapping(lambda x: each_risky(filled, structure.to_batched_tensor_list(spec, x)))
-    safe = fill(batches, lambda found: with_rows(found, size))
+    # The last batch may be shorter than is declared, so its size must not be folded to a constant.
+    loose = internals.batched(row_spec)
+    fill = Mapping(lambda x: each_risky(filled, structure.to_batched_tensor_list(loose, x)))
+    safe = fill(as_spec(batches, loose), lambda found: with_rows(found, size))
     rows = _op(tf.raw_ops.UnbatchDataset, safe, internals.unbatched(safe.element_spec))
     return Mapping(lambda row: each_risky(lambda x: emptied(*x), row))(rows, lambda _: row_spec)
 
