@@ -25,8 +25,8 @@ def test_version():
 def test_every_exported_name_exists():
     for module in (tfio, tfio.experimental):
         assert all(getattr(module, name) and name in dir(module) for name in module.__all__)
-    with pytest.raises(AttributeError, match="no attribute 'text'"):
-        tfio.text  # noqa: B018
+    with pytest.raises(AttributeError, match="no attribute 'absent'"):
+        tfio.absent  # noqa: B018
 
 
 def test_import_leaves_tensorflow_alone():

@@ -16,7 +16,11 @@ _CELL_WIDTH = 32
 @click.command()
 @click.argument("urls", nargs=-1, required=True)
 @click.option(
-    "-n", "--rows", type=click.IntRange(0), help="How many rows to show: 5, or 16 in a plot."
+    "-n",
+    "--rows",
+    type=click.IntRange(0),
+    default=5,
+    help="How many rows to show: 5, or 16 in a plot.",
 )
 @click.option("--no-count", is_flag=True, help="Do not read the files through to count the rows.")
 @click.option(
@@ -28,14 +32,15 @@ _CELL_WIDTH = 32
 )
 @_tables.reading_options
 def command(
-    urls: Sequence[str], rows: int | None, no_count: bool, plot: str | None, **reading: Any
+    urls: Sequence[str], rows: int, no_count: bool, plot: str | None, **reading: Any
 ) -> None:
     """Print a table's format, schema, row count and first rows."""
     if plot:
-        return _plot.plot(urls, plot, rows or 16, reading)
+        source = click.get_current_context().get_parameter_source("rows")
+        count = 16 if source is click.core.ParameterSource.DEFAULT else rows
+        return _plot.plot(urls, plot, count, reading)
     import numpy as np
 
-    rows = 5 if rows is None else rows
     table = _tables.open_table(urls, **reading)
     total = None if None in table.part_rows else sum(table.part_rows)
     shown: list[Sequence[str]] = []
