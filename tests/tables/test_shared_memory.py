@@ -10,6 +10,9 @@ import tensorflow as tf
 from pyarrow import feather, orc, parquet
 
 import tensorflow_io as tfio
+from tensorflow_io.python.ops.runtime import workers
+from tensorflow_io.python.sources import lending
+from tests.support.processes import run_python
 
 VALUES = np.arange(1, 4097, dtype=np.float32)
 
@@ -91,3 +94,46 @@ def test_a_batch_outlives_its_file_and_its_dataset(path, content):
     path.write_bytes(content)
     gc.collect(0)
     np.testing.assert_array_equal(batch["y"], -VALUES[:2048])
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_large_column_reaches_tensorflow_where_its_reader_left_it(tmp_path, kind):
+    values, path = np.arange(1 << 17, dtype=np.float32), tmp_path / f"t.{kind}"
+    WRITERS[kind](pa.table({"x": values}), str(path))
+    earlier = set(workers._loans)
+    batch = next(iter(tfio.read(path).batch(len(values))))
+    ((lent,),) = [arrays for number, arrays in [*workers._loans.items()] if number not in earlier]
+    # TensorFlow copies what is not aligned, and NumPy promises no more than 16 bytes.
+    assert (address(batch["x"]) == lent.ctypes.data) == (lent.ctypes.data % 64 == 0)
+    assert kind == "h5" or lent.ctypes.data % 64 == 0
+    path.write_bytes(b"")
+    np.testing.assert_array_equal(batch["x"], values)
+
+
+def test_only_a_view_that_fills_most_of_its_memory_is_lent(tmp_path):
+    whole, arrow = np.zeros(1 << 20, np.uint8), pa.allocate_buffer(1 << 20)
+    mapped = np.memmap(tmp_path / "file", np.uint8, "w+", shape=1 << 20)
+
+    def lent(*arrays):
+        return [isinstance(each, lending.Lent) for each in lending.lend(arrays)]
+
+    halves = [np.frombuffer(arrow.slice(start, 1 << 19), np.uint8) for start in (0, 1 << 19)]
+    assert lent(whole, whole[:10].copy(), mapped) == [True, False, False]
+    assert lent(whole[: 1 << 19]) == lent(halves[0]) == [False]
+    assert lent(whole[: 1 << 19], whole[1 << 19 :]) == lent(*halves) == [True, True]
+
+
+def test_lent_blocks_are_given_back_as_they_leave_the_cache(tmp_path):
+    values = np.arange(1 << 23, dtype=np.int64)
+    parquet.write_table(pa.table({"x": values}), tmp_path / "t.parquet", use_dictionary=False)
+    program = f"""
+        import numpy as np, tensorflow_io as tfio
+        from tensorflow_io.python.ops.runtime import workers
+        total = most = 0
+        for batch in tfio.read({str(tmp_path / "t.parquet")!r}).batch(1 << 15):
+            total += int(batch["x"].numpy().sum())
+            most = max(most, sum(x.nbytes for held in [*workers._loans.values()] for x in held))
+        print(total, most)
+    """
+    total, most = map(int, run_python(program, TFIO_MEMORY_BUDGET_BYTES=str(16 << 20)).split())
+    assert total == values.sum() and 0 < most < values.nbytes / 2

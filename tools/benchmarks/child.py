@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import ctypes
 import dataclasses
+import gc
 import importlib
 import importlib.abc
 import importlib.machinery
@@ -76,6 +77,8 @@ def run(request: Request) -> None:
         # It loads its kernels at the first use of any, where ours does that when it is imported.
         library.image.encode_bmp(sys.modules["tensorflow"].zeros([1, 1, 3], "uint8"))
 
+    # Otherwise a full collection that the imports have made due may fall into a short job.
+    gc.collect()
     Path("/proc/self/clear_refs").write_text("5")  # Starts the peak afresh.
     before, start = megabytes("VmRSS"), time.perf_counter()
     work = job()

@@ -133,13 +133,11 @@ void Context::SetOutput(int index, Array array) {
     for (int64_t i = 0, count = array.size(); i < count; ++i) strings[i].Init(array.string_at(i));
     return;
   }
-  const size_t bytes = array.data.size();
-  const Tensor tensor(TF_NewTensor(
-      array.dtype, array.dims.data(), array.dims.size(), array.data.Release(), bytes,
-      [](void* data, size_t size, void*) { FreeBytes(static_cast<char*>(data), size); }, nullptr));
-  if (!tensor.get()) throw Error(TF_INTERNAL, "an array is smaller than its shape");
-  TF_SetOutput(raw_, index, tensor.get(), status_.get());
-  status_.ThrowIfFailed();
+  if (array.data.size() < array.size() * SizeOf(array.dtype)) {
+    throw Error(TF_INTERNAL, "an array is smaller than its shape");
+  }
+  const auto owner = std::make_shared<Buffer>(std::move(array.data));
+  ShareOutput(index, array.dims, owner->data(), owner);
 }
 
 void Context::ShareOutput(int index, const Dims& dims, const char* data,

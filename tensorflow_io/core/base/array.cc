@@ -64,7 +64,10 @@ std::string Describe(const Dims& dims) {
   return "[" + text + "]";
 }
 
-Buffer::Buffer(size_t size) : data_(AllocateBytes(size), Free{size}) {}
+Buffer::Buffer(size_t size) : data_(AllocateBytes(size), Free{size, nullptr}) {}
+
+Buffer::Buffer(const char* data, size_t size, std::shared_ptr<const void> lender)
+    : data_(const_cast<char*>(data), Free{size, std::move(lender)}) {}
 
 Buffer::Buffer(const void* data, size_t size) : Buffer(size) {
   if (size) std::memcpy(data_.get(), data, size);

@@ -28,18 +28,21 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(size_t size);
   Buffer(const void* data, size_t size);
+  // Uses memory that `lender` keeps alive. It may have any alignment, and must not be written to.
+  Buffer(const char* data, size_t size, std::shared_ptr<const void> lender);
 
   char* data() const { return data_.get(); }
   size_t size() const { return data_.get_deleter().size; }
-  // The caller frees the result with FreeBytes.
-  char* Release() { return data_.release(); }
 
  private:
   struct Free {
     size_t size;
-    void operator()(char* data) const { FreeBytes(data, size); }
+    std::shared_ptr<const void> lender;
+    void operator()(char* data) const {
+      if (!lender) FreeBytes(data, size);
+    }
   };
-  std::unique_ptr<char, Free> data_{nullptr, Free{0}};
+  std::unique_ptr<char, Free> data_{nullptr, Free{0, nullptr}};
 };
 
 struct Array {

@@ -35,6 +35,7 @@ struct Bridge {
   std::condition_variable queued, drained;
   std::deque<std::shared_ptr<Call>> queue;
   std::vector<std::shared_ptr<Call>> running;
+  std::deque<int64_t> ended_loans;
   Phase phase = Phase::kNoPython;
   int idle_workers = 0;
   Bridge* abandoned = nullptr;  // So that leak checkers see it is kept on purpose.
@@ -47,19 +48,39 @@ struct Bridge {
 Bridge* bridge = new Bridge;
 
 ArrayView ViewOf(const Array& array) {
-  return {array.dtype,       static_cast<int32_t>(array.dims.size()), array.dims.data(),
-          array.data.data(), static_cast<int64_t>(array.data.size()), array.offsets.data()};
+  return {array.dtype,
+          static_cast<int32_t>(array.dims.size()),
+          array.dims.data(),
+          array.data.data(),
+          static_cast<int64_t>(array.data.size()),
+          array.offsets.data(),
+          false};
 }
 
-Array CopyOf(const ArrayView& view) {
+// It must not be destroyed while the bridge's mutex is held.
+struct Loan {
+  explicit Loan(int64_t number) : number(number) {}
+  ~Loan() {
+    std::lock_guard lock(bridge->mutex);
+    bridge->ended_loans.push_back(number);
+    bridge->queued.notify_one();
+  }
+
+  const int64_t number;
+};
+
+Array Received(const ArrayView& view, const std::shared_ptr<Loan>& loan) {
+  const auto buffer = [&](const char* data, size_t size) {
+    return view.is_lent && loan ? Buffer(data, size, loan) : Buffer(data, size);
+  };
   Array array;
   array.dtype = static_cast<TF_DataType>(view.dtype);
   array.dims.assign(view.dims, view.dims + view.rank);
   if (array.dtype == TF_STRING) {
     array.offsets = CheckedOffsets(view.offsets, array.size(), view.bytes);
-    array.data = Buffer(view.data + view.offsets[0], array.offsets.back());
+    array.data = buffer(view.data + view.offsets[0], array.offsets.back());
   } else if (array.size() * static_cast<int64_t>(SizeOf(array.dtype)) == view.bytes) {
-    array.data = Buffer(view.data, view.bytes);
+    array.data = buffer(view.data, view.bytes);
   } else {
     throw Error(TF_INTERNAL, view.bytes, " bytes cannot have the shape ", Describe(array.dims));
   }
@@ -128,32 +149,50 @@ void tfio_bridge_open(int (*holds_gil)(), void* (*release_gil)(), void (*acquire
 int tfio_bridge_take(tfio::CallView* view) {
   std::unique_lock lock(bridge->mutex);
   ++bridge->idle_workers;
-  bridge->queued.wait(lock, [] { return !bridge->queue.empty() || bridge->phase != Phase::kOpen; });
+  bridge->queued.wait(lock, [] {
+    return !bridge->queue.empty() || !bridge->ended_loans.empty() || bridge->phase != Phase::kOpen;
+  });
   --bridge->idle_workers;
   if (bridge->phase != Phase::kOpen) return 0;
+  *view = {nullptr, nullptr, nullptr, 0, bridge->idle_workers, 0};
+  if (!bridge->ended_loans.empty()) {
+    view->ended_loan = bridge->ended_loans.front();
+    bridge->ended_loans.pop_front();
+  }
+  if (bridge->queue.empty()) return 1;
   tfio::Call& call = *bridge->running.emplace_back(std::move(bridge->queue.front()));
   bridge->queue.pop_front();
-  *view = {&call, call.function.c_str(), call.views.data(), static_cast<int32_t>(call.views.size()),
-           bridge->idle_workers};
+  view->call = &call;
+  view->function = call.function.c_str();
+  view->arguments = call.views.data();
+  view->argument_count = call.views.size();
   return 1;
 }
 
 void tfio_bridge_finish(void* handle, int32_t code, const char* message,
-                        const tfio::ArrayView* results, int32_t result_count) {
+                        const tfio::ArrayView* results, int32_t result_count, int64_t loan_number) {
   tfio::Call* call = static_cast<tfio::Call*>(handle);
   try {
+    const auto loan = loan_number ? std::make_shared<tfio::Loan>(loan_number) : nullptr;
     if (code != TF_OK) throw tfio::Error(static_cast<TF_Code>(code), message);
-    for (int32_t i = 0; i < result_count; ++i) call->results.push_back(tfio::CopyOf(results[i]));
+    for (int32_t i = 0; i < result_count; ++i) {
+      call->results.push_back(tfio::Received(results[i], loan));
+    }
   } catch (const std::exception&) {
     call->error = tfio::CurrentError();
   }
+  // If the caller has stopped waiting, the results are freed with this, after the lock.
+  std::shared_ptr<tfio::Call> finished;
   std::lock_guard lock(bridge->mutex);
   call->done = true;
   call->finished.notify_all();
   auto& running = bridge->running;
-  running.erase(std::remove_if(running.begin(), running.end(),
-                               [call](const auto& other) { return other.get() == call; }),
-                running.end());
+  const auto found = std::find_if(running.begin(), running.end(),
+                                  [call](const auto& other) { return other.get() == call; });
+  if (found != running.end()) {
+    finished = std::move(*found);
+    running.erase(found);
+  }
   bridge->drained.notify_all();
 }
 

@@ -4,6 +4,11 @@
 // We never call into the interpreter. A call is queued; a Python daemon thread takes it, runs it
 // and posts the answer. So no TensorFlow thread ever needs the GIL, and a caller can stop waiting
 // (on Ctrl-C, or at exit) however long the function takes.
+//
+// Note [Loans]
+// Python may lend the memory of a large result instead of having it copied. It keeps the arrays of
+// that call alive under a number. When the last buffer over them is freed, on whatever thread, the
+// number is queued, and a Python thread takes it as it would take a call.
 #pragma once
 
 #include <cstdint>
@@ -45,14 +50,16 @@ struct ArrayView {
   const char* data;
   int64_t bytes;
   const int64_t* offsets;  // Strings only: one more than there are elements.
+  int64_t is_lent;         // Results only.
 };
 
 struct CallView {
-  void* call;
+  void* call;  // Null if there is only a loan to end.
   const char* function;
   const ArrayView* arguments;
   int32_t argument_count;
   int32_t idle_workers;
+  int64_t ended_loan;  // Zero for none.
 };
 
 }  // namespace tfio
@@ -61,11 +68,13 @@ struct CallView {
 // PyEval_RestoreThread, or null: some of TensorFlow's bindings reach us with the GIL held.
 TFIO_EXPORT void tfio_bridge_open(int (*holds_gil)(), void* (*release_gil)(),
                                   void (*acquire_gil)(void*));
-// Waits for a call. Returns 0 once the bridge is closed.
+// Waits for a call, or for the end of a loan. Returns 0 once the bridge is closed.
 TFIO_EXPORT int tfio_bridge_take(tfio::CallView* view);
-// Answers a call, copying the results. `code` is a TF_Code.
+// Answers a call, copying the results that are not lent. `code` is a TF_Code. `loan` is the number
+// under which the lent ones are kept, or zero.
 TFIO_EXPORT void tfio_bridge_finish(void* call, int32_t code, const char* message,
-                                    const tfio::ArrayView* results, int32_t result_count);
+                                    const tfio::ArrayView* results, int32_t result_count,
+                                    int64_t loan);
 // Fails every waiting and later call, and waits up to `seconds` for running ones to finish.
 TFIO_EXPORT void tfio_bridge_close(double seconds);
 // Forgets the parent's calls and workers. Only for the child of a fork, before it starts threads.

@@ -106,6 +106,8 @@ class Source(abc.ABC):
     is_addressable: bool = False
     #: Whether it has put off counting its rows, which `indexed` then does.
     can_count: bool = False
+    #: Whether nothing writes to the memory of a block again, so that it need not be copied.
+    lends_blocks: bool = False
     #: Arguments that it chose for itself, such as the newest version. Its spec stores them.
     pinned: Mapping[str, Any] = types.MappingProxyType({})
 

@@ -74,6 +74,7 @@ def parse(parser: str, *arguments: Any) -> list[np.ndarray]:
         raise MemoryError
     owner, outcome = _Owner(pointer, library.tfio_free_outcome), pointer.contents
     numbers = outcome.views[: 2 * outcome.count] if outcome.count else []
+    owner.size = sum(numbers[1::2])
     results = [
         np.asarray(_Result(owner, address, size)) if size else np.empty(0, np.uint8)
         for address, size in zip(numbers[::2], numbers[1::2], strict=True)
@@ -89,6 +90,8 @@ def parse(parser: str, *arguments: Any) -> list[np.ndarray]:
 class _Owner:
     """Frees the results of a call when the last array over them is gone."""
 
+    size = 0
+
     def __init__(self, pointer: Any, free: Any) -> None:
         self._pointer, self._free = pointer, free
 
@@ -101,6 +104,8 @@ class _Result:
 
     def __init__(self, owner: _Owner, address: int, size: int) -> None:
         self._owner = owner
+        #: What stays alive with it, for `lending`.
+        self.allocation = id(owner), owner.size
         self.__array_interface__ = {
             "version": 3,
             "typestr": "|u1",

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorflow_io.python.sources import registry, specs
+from tensorflow_io.python.sources import lending, registry, specs
 from tensorflow_io.python.sources.base import Block, Ragged, Source, flattened
 from tensorflow_io.python.sources.errors import blaming
 
@@ -48,7 +48,8 @@ def _read(spec: bytes, part: int, row: int) -> list[Any]:
     with blaming(opened.source.part_name(part)):
         start, block = _block_at(opened.source, (opened.key, part), row)
     ranks = [len(column.splits) if isinstance(column, Ragged) else 0 for column in block]
-    return [np.array([start, len(block[0]) if block else 0, *ranks], np.int64), *flattened(block)]
+    arrays = lending.lend(flattened(block)) if opened.source.lends_blocks else flattened(block)
+    return [np.array([start, len(block[0]) if block else 0, *ranks], np.int64), *arrays]
 
 
 def _block_at(source: Source, key: tuple[bytes, int], row: int) -> tuple[int, Block]:

@@ -18,7 +18,7 @@ REQUIREMENTS, EXTRAS = ["confluent-kafka"], ["kafka"]
 
 MESSAGES, PARTITIONS, BATCH = 400_000, 4, 1024
 # The old library takes 80 microseconds for each.
-FEWER_MESSAGES, MANY_MESSAGES = 100_000, 5_000_000
+FEWER_MESSAGES, MORE_MESSAGES, MANY_MESSAGES = 100_000, 3_000_000, 5_000_000
 
 
 @contextlib.contextmanager
@@ -38,7 +38,8 @@ def prepare(folder: Path) -> Iterator[dict[str, str]]:
     install.install("kafka")
     with launch.running("kafka") as server, MockCluster() as mock:
         real, variables = RealCluster(server), {}
-        for cluster, count in [(real, MESSAGES), (mock, FEWER_MESSAGES), (real, 0)]:
+        topics = [(real, MESSAGES), (real, MORE_MESSAGES), (mock, FEWER_MESSAGES), (real, 0)]
+        for cluster, count in topics:
             variables[f"TOPIC_OF_{count}"] = filled(cluster, count)
             variables[f"SERVERS_OF_{count}"] = cluster.servers
         yield variables
@@ -61,8 +62,8 @@ def _draining(batches: Callable[[], Iterable[Any]]) -> Job:
     return job
 
 
-def ours(folder: Path) -> Job:
-    datasets, topic, servers = _ready(MESSAGES)
+def ours(folder: Path, messages: int = MESSAGES) -> Job:
+    datasets, topic, servers = _ready(messages)
     return _draining(lambda: datasets.from_kafka(topic, None, servers=servers).batch(BATCH))
 
 
@@ -77,7 +78,7 @@ def by_partition(folder: Path) -> Job:
     return _draining(batches)
 
 
-def plain_loop(folder: Path, tuned: bool = False) -> Job:
+def plain_loop(folder: Path, tuned: bool = False, messages: int = MESSAGES) -> Job:
     import confluent_kafka
 
     def batches() -> Iterator[list[tuple[Any, Any]]]:
@@ -86,11 +87,11 @@ def plain_loop(folder: Path, tuned: bool = False) -> Job:
             # As ours are. With the defaults, fetching pauses for a second whenever a queue fills.
             settings |= {"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 100}
         consumer = confluent_kafka.Consumer(
-            {**settings, "bootstrap.servers": os.environ[f"SERVERS_OF_{MESSAGES}"]}
+            {**settings, "bootstrap.servers": os.environ[f"SERVERS_OF_{messages}"]}
         )
-        topic = os.environ[f"TOPIC_OF_{MESSAGES}"]
+        topic = os.environ[f"TOPIC_OF_{messages}"]
         consumer.assign([confluent_kafka.TopicPartition(topic, n, 0) for n in range(PARTITIONS)])
-        left = MESSAGES
+        left = messages
         while left:
             batch = consumer.consume(min(BATCH, left), 5)
             left -= len(batch)
@@ -138,6 +139,18 @@ CASES = [
         ordered=False,
         headline=True,
         quoted="Kafka, 400,000 messages",
+    ),
+    Case(
+        "Three million such messages",
+        [
+            Contender("This library", functools.partial(ours, messages=MORE_MESSAGES)),
+            Contender(
+                _TUNED,
+                functools.partial(plain_loop, tuned=True, messages=MORE_MESSAGES),
+                goal=1 / 1.2,
+            ),
+        ],
+        ordered=False,
     ),
     Case(
         "100,000 messages from four partitions of the mock cluster, each as its own dataset",

@@ -1,7 +1,7 @@
 """Batches that Python gathers itself, with no tf.data pipeline.
 
 Note [Direct batches]
-If a graph only cuts a range of a table into batches, its pipeline would do nothing but call one
+If a graph only cuts a table, or a range of one, into batches, its pipeline would only call one
 kernel. Tracing and starting that pipeline takes longer than reading a small file, and its stages
 cost several times as much as the kernel. So an iterator calls the kernel itself, while the table
 reads ahead as usual. Once TensorFlow asks for the iterator's resource, as `tf.function` does, the
@@ -17,7 +17,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from tensorflow_io.python.ops.readers.rows import TableRows, column_layout
+from tensorflow_io.python.ops.readers.rows import ROW_BITS, TableRows, column_layout
 from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.plan.graph import Mark
 
@@ -29,7 +29,8 @@ class DirectBatches:
     rows: TableRows
     #: For each tensor of a flattened element, the number of the table's column that it is.
     columns: Sequence[int]
-    ids: range
+    #: None for all the rows of a table that has not been counted.
+    ids: range | None
     size: int
     drop_remainder: bool
 
@@ -40,9 +41,12 @@ class DirectBatches:
     @property
     def are_small(self) -> bool:
         """Others need a prefetch, as they are slow to copy or outrun the table's read-ahead."""
-        span, rows = self.size * self.ids.step, self.rows
-        is_in_few_parts = rows.parts == 1 or span * rows.parts <= (rows.count or 0)
-        return self.bytes <= _BYTES_AT_ONCE and is_in_few_parts
+        parts, count = self.rows.parts, self.rows.count or 0
+        spans_parts = bool(self.ids and parts > 1 and self.size * self.ids.step * parts > count)
+        return self.bytes <= _BYTES_AT_ONCE and not spans_parts
+
+    def reading(self, mark: Mark | None) -> DirectReading:
+        return (_UncountedReading if self.ids is None else DirectReading)(self, mark)
 
 
 class DirectReading:
@@ -50,6 +54,7 @@ class DirectReading:
 
     def __init__(self, batches: DirectBatches, mark: Mark | None) -> None:
         ids, fields, self._size = batches.ids, batches.rows.fields, batches.size
+        ids = range(0) if ids is None else ids
         self._spec, self._first_mark = batches.rows.spec, mark
         self._ungathered = range(mark["position"], ids.stop, ids.step) if mark else ids
         if batches.drop_remainder:
@@ -61,6 +66,7 @@ class DirectReading:
         dtypes = [tf.as_dtype(field.dtype).as_datatype_enum for field in fields]
         fitting = min(_TENSORS_AT_ONCE // len(fields), _BYTES_AT_ONCE // max(1, batches.bytes))
         count, self._width = max(1, min(_BATCHES_AT_ONCE, fitting)), len(fields)
+        self._dtypes = dtypes
         self._gather = internals.eager_op(
             "IoGatherBatches", dtypes=dtypes * count, columns=column_layout(fields), batches=count
         )
@@ -69,6 +75,11 @@ class DirectReading:
     def mark(self) -> Mark | None:
         """That of the last batch that was delivered, as the pipeline would have it."""
         return self._first_mark if self._position is None else {"position": self._position}
+
+    @property
+    def has_gathered(self) -> bool:
+        """Whether the next batch needs no op."""
+        return bool(self._gathered)
 
     def next(self) -> list[tf.Tensor]:
         """The table's columns for the next batch."""
@@ -94,3 +105,44 @@ class DirectReading:
             for n in range(1, int(count) + 1)
         )
         self._gathered, self._ungathered = gathered, ids[len(gathered) * size :]
+
+
+class _UncountedReading(DirectReading):
+    """Learns where the rows are as their blocks load. See Note [Row ids] in core/table/table.h."""
+
+    def __init__(self, batches: DirectBatches, mark: Mark | None) -> None:
+        super().__init__(batches, None)
+        self._first_mark, self._drops_remainder = mark, batches.drop_remainder
+        self._next_id, self._parts = mark["position"] if mark else 0, batches.rows.parts
+        self._rows_in_block = internals.eager_op("IoRowsInBlock")
+        layout = column_layout(batches.rows.fields)
+        self._gather_ids = internals.eager_op("IoGather", dtypes=self._dtypes, columns=layout)
+
+    def _gather_more(self) -> None:
+        if not self._ungathered:
+            runs = self._next_runs()
+            rows = sum(map(len, runs))
+            if not rows or (rows < self._size and self._drops_remainder):
+                raise tf.errors.OutOfRangeError(None, None, "End of sequence")
+            self._next_id = runs[-1].stop
+            if len(runs) > 1:
+                ids = np.concatenate([np.arange(run.start, run.stop) for run in runs])
+                self._gathered.append((self._gather_ids(self._spec, ids), self._next_id))
+                return
+            self._ungathered = runs[0]
+        super()._gather_more()
+
+    def _next_runs(self) -> list[range]:
+        """The ids of the whole batches in the next block, or else of one that spans blocks."""
+        runs: list[range] = []
+        first, missing = self._next_id, self._size
+        while missing and first >> ROW_BITS < self._parts:
+            rows = int(self._rows_in_block(self._spec, np.array(first, np.int64)))
+            if not rows:
+                first = ((first >> ROW_BITS) + 1) << ROW_BITS
+            elif not runs and rows >= missing:
+                return [range(first, first + rows - rows % missing)]
+            else:
+                runs.append(range(first, first + min(rows, missing)))
+                first, missing = runs[-1].stop, missing - len(runs[-1])
+        return runs

@@ -82,7 +82,7 @@ class PlannedIterator(states.Stateful, internals.LazyIterator):
         if not (pack := packer(self._last.spec, iter(flow.direct.columns))):
             return False
         self.lowering, self._start, self._runs_ahead = None, start, False
-        self._direct, self._pack_direct = DirectReading(flow.direct, start.mark), pack
+        self._direct, self._pack_direct = flow.direct.reading(start.mark), pack
         return True
 
     def _start_stages(self) -> None:
@@ -206,11 +206,13 @@ class PlannedIterator(states.Stateful, internals.LazyIterator):
 
     def _next_internal(self) -> Any:
         try:
+            with self._direct_lock:
+                direct = self._direct if internals.is_eager_on_any_device() else None
+                # Asking whether ops run at once costs as much as the rest of a gathered batch.
+                if direct and (direct.has_gathered or internals.runs_ops_at_once()):
+                    return self._pack_direct(direct.next())
             if not self._pack or not internals.runs_ops_at_once():
                 return super()._next_internal()
-            with self._direct_lock:
-                if self._direct and not internals.has_device_scope():
-                    return self._pack_direct(self._direct.next())
             # TensorFlow's own walks the element spec anew for each element, at twice the cost.
             return self._pack(self._get_next(internals.resource_of(self)))
         except (tf.errors.InvalidArgumentError, tf.errors.DataLossError) as error:

@@ -36,7 +36,7 @@ def start(step: Any, mode: Mode, origin: str) -> Flow:
         stop = reader.rows.count if reader.count is None else reader.count
         return Indexed(**known, source=reader, first=0, stop=stop)
     groups = _scanned(reader.rows, mode, origin)
-    return Chunks(**known, groups=groups, size=_IDS_PER_CHUNK, batch_spec=IDS)
+    return Uncounted(**known, groups=groups, all_rows=groups, size=_IDS_PER_CHUNK, batch_spec=IDS)
 
 
 def pick(flow: Flow, wanted: Sequence[Mark]) -> Flow:
@@ -162,12 +162,9 @@ class Indexed(Flow):
         batches = super().batch(step, size, drop_remainder)
         if not isinstance(self.stop, int):
             return batches
-        reader, direct = self.reader, None
-        is_plain = not (self.waiting or self.place_of or self.counter or step.takes_any_shape)
-        if is_plain and isinstance(reader, Reader) and reader.only_gathers:
-            rows: Any = reader.rows
-            ids = range(self.first, self.stop, self.step)
-            direct = DirectBatches(rows, reader.arrangement or (), ids, size, drop_remainder)
+        direct, ids = None, range(self.first, self.stop, self.step)
+        if not (self.place_of or self.counter):
+            direct = _direct_batches(self, step, ids, size, drop_remainder)
         return batches.but(skipping=skipping, direct=direct)
 
     def held_elements(self) -> Elements:
@@ -267,6 +264,35 @@ class Indexed(Flow):
 
         draws = stages.draws_of(counter, self.first, self.step, self.period)
         return internals.stock_zip((firsts, draws), None).scan(int64(-1), shift)
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class Uncounted(Chunks):
+    """The ids of a source whose parts must be read to learn their lengths."""
+
+    #: What `groups` is until a step picks rows or changes their order.
+    all_rows: Groups
+
+    def batch(self, step: Any, size: int, drop_remainder: bool) -> Elements:
+        batches = super().batch(step, size, drop_remainder)
+        if self.groups is not self.all_rows:
+            return batches
+        return batches.but(direct=_direct_batches(self, step, None, size, drop_remainder))
+
+
+def _direct_batches(
+    flow: Flow, step: Any, ids: range | None, size: int, drop_remainder: bool
+) -> DirectBatches | None:
+    """None unless making a batch takes nothing but a gather."""
+    reader = flow.reader
+    if flow.waiting or step.takes_any_shape or not isinstance(reader, Reader):
+        return None
+    if not reader.only_gathers:
+        return None
+    rows: Any = reader.rows
+    if ids is None and not isinstance(rows.parts, int):
+        return None
+    return DirectBatches(rows, reader.arrangement or (), ids, size, drop_remainder)
 
 
 def _scanned(rows: Any, mode: Mode, origin: str) -> Groups:

@@ -81,8 +81,10 @@ def runs_ops_at_once() -> bool:
     return state.executing_eagerly() and not state.is_async()
 
 
-def has_device_scope() -> bool:
-    return bool(context.context().device_name)
+def is_eager_on_any_device() -> bool:
+    """Whether ops run eagerly, and outside every `tf.device` scope."""
+    state = context.context()
+    return state.executing_eagerly() and not state.device_name
 
 
 def eager_op(name: str, **attributes: Any) -> Callable[..., Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import ctypes
+import itertools
 import os
 import sys
 import threading
@@ -12,7 +13,7 @@ from typing import Any
 
 from tensorflow_io.python.ops.runtime import interrupts
 from tensorflow_io.python.ops.runtime.errors import status_of
-from tensorflow_io.python.ops.runtime.marshalling import ArrayView, CallView, from_native, to_native
+from tensorflow_io.python.ops.runtime.marshalling import CallView, Results, from_native
 from tensorflow_io.python.sources import reading, registry
 
 # Calls mostly wait on a network, so there are as many threads as calls in flight, up to this.
@@ -20,6 +21,10 @@ _MAX_WORKERS = 128
 # How long exit waits for running calls. One still inside a C++ library when the interpreter shuts
 # down can abort the process; one that waits on a socket is harmless, and must not hold up exit.
 _DRAIN_SECONDS = 3.0
+
+#: The arrays that native code is using, by the number of their loan. See Note [Loans].
+_loans: dict[int, list[Any]] = {}
+_loan_numbers = itertools.count(1)
 
 
 class _Pool:
@@ -41,26 +46,28 @@ class _Pool:
     def _work(self) -> None:
         call = CallView()
         while self.native.tfio_bridge_take(ctypes.byref(call)):
-            if not call.idle_workers:
-                self._add_worker()
-            self._answer(call)
+            _loans.pop(call.ended_loan, None)
+            if call.call:
+                if not call.idle_workers:
+                    self._add_worker()
+                self._answer(call)
 
     def _answer(self, call: CallView) -> None:
-        code, message = 0, ""
-        views: list[ArrayView] = []
-        keep: list[Any] = []
+        code, message, loan = 0, "", 0
         try:
             function = registry.find("function", call.function.decode())
-            arguments = map(from_native, call.arguments[: call.argument_count])
-            views = [to_native(result, keep) for result in function(*arguments)]
+            results = Results(function(*map(from_native, call.arguments[: call.argument_count])))
         except BaseException as error:  # Even SystemExit: an unanswered call would wait for ever.
-            code, message = status_of(error)
+            results, (code, message) = Results(()), status_of(error)
+        if results.lent:
+            _loans[loan := next(_loan_numbers)] = results.lent
         self.native.tfio_bridge_finish(
             ctypes.c_void_p(call.call),
             code,
             message.replace("\0", "\\x00").encode(errors="backslashreplace"),
-            (ArrayView * len(views))(*views),
-            len(views),
+            results.views,
+            results.count,
+            ctypes.c_int64(loan),
         )
 
 

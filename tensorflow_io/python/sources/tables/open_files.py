@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -92,6 +93,15 @@ class OpenFiles(Sequence[TableFile]):
         if len(numbers) <= (1 if self.example.remote else FEW_FILES):
             threads = 1
         runs = self._in_runs(numbers, min(_RUN_FILES, len(numbers) // threads // 2))
+        if threads > 1 and not self.example.remote:
+            # Threads would only fight for the GIL over small files that the system has in memory.
+            for run in runs:
+                started, used = time.monotonic(), time.thread_time()
+                results = job(run)
+                waited = time.monotonic() - started > 2 * (time.thread_time() - used)
+                yield from results
+                if waited or self.listed.sizes[run[0]] > SMALL_BYTES:
+                    break
         for results in map_ahead(job, runs, threads) if threads > 1 else map(job, runs):
             yield from results
 

@@ -55,7 +55,7 @@ class FileTable(Source):
     others stay closed until they are read, and then a part is a whole file.
     """
 
-    guesses_row_bytes = True
+    guesses_row_bytes = lends_blocks = True
 
     def __init__(
         self,

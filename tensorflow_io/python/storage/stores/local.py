@@ -74,18 +74,23 @@ class LocalStore(TreeStore):
             os.close(handle)
 
     def read(self, key: str, start: int, length: int | None, version: str | None) -> Buffer:
-        if is_stream(key):
+        if stat.S_IFMT(os.stat(key).st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
             raise io.UnsupportedOperation(f"{key}: is a pipe or a device, which has no ranges.")
-        with open(key, "rb") as file:
-            info = _info(key, os.fstat(file.fileno()))
+        # A Python file object would double the system calls, which count for a small file.
+        handle = os.open(key, os.O_RDONLY)
+        try:
+            info = _info(key, os.fstat(handle))
+            if info.is_dir:
+                raise IsADirectoryError(f"{key}: is a folder, not a file.")
             if version and version != info.version:
                 raise self.changed(key)
             count = span_length(info.size, start, length, key)
-            file.seek(min(start, info.size))
-            data = file.read(count)
-            if len(data) < count or (version and _info(key, os.fstat(file.fileno())) != info):
+            data = _read_at(handle, min(start, info.size), count)
+            if len(data) < count or (version and _info(key, os.fstat(handle)) != info):
                 raise self.changed(key)
             return data
+        finally:
+            os.close(handle)
 
     def open(self, key: str, version: str | None) -> io.BufferedReader:
         """A file for reading. With a `version`, no read returns bytes of any other."""
@@ -141,6 +146,15 @@ def _move_between_disks(source: str, target: str) -> None:
             remove(partial)
         raise
     remove(source)
+
+
+def _read_at(handle: int, start: int, count: int) -> bytes:
+    """Short only at the end of the file. One system call gives at most 2 GiB."""
+    pieces = []
+    while count and (piece := os.pread(handle, count, start)):
+        pieces.append(piece)
+        start, count = start + len(piece), count - len(piece)
+    return b"".join(pieces)
 
 
 def _info(key: str, status: os.stat_result) -> Info:
