@@ -13,10 +13,15 @@ import pkgutil
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
+from tensorflow_io.python.cli import _advice
 from tensorflow_io.version import VERSION
+
+#: The sub-command that is running, whose flags an error may advise.
+_running: list[click.Command | None] = [None]
 
 
 class _Commands(click.Group):
@@ -26,13 +31,26 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        return importlib.import_module(f"{__name__}.{cmd_name}").command
+        command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        # click would cut the summary at the edge of the terminal, instead of wrapping it.
+        command.short_help = " ".join(command.help.partition("\n\n")[0].split())
+        return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        _running[:] = [command]
+        return name, command, rest
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="tfio")
 def tfio() -> None:
-    """Files and datasets on disk, on the web and in cloud stores."""
+    """Files and datasets on disk, on the web and in cloud stores.
+
+    `tfio COMMAND --help` describes one command.
+
+    Example: tfio inspect clicks.csv
+    """
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -40,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     status = 1
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: _advise(f"warning: {message}")
             status = tfio.main(arguments, prog_name="tfio", standalone_mode=False) or 0
         sys.stdout.flush()
     except BrokenPipeError:
@@ -55,8 +73,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except click.Abort:
         status = 130
     except (OSError, ValueError, ImportError) as error:
-        _say(str(error))
+        _advise(str(error))
     sys.exit(status)
+
+
+def _advise(message: str) -> None:
+    _say(_advice.in_flags(message, _running[0]))
 
 
 def _say(message: str) -> None:

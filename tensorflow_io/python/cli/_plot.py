@@ -8,10 +8,9 @@ from typing import Any
 
 import click
 
-from tensorflow_io.python.cli import _tables
+from tensorflow_io.python.cli import _samples, _tables
 
-_PICTURES = (".avif", ".bmp", ".gif", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
-_SOUNDS = (".aac", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav")
+_PICTURES, _SOUNDS = (tuple(_samples.SUFFIXES[kind].split()) for kind in ("image", "sound"))
 
 
 def plot(urls: Sequence[str], path: str, count: int, reading: dict[str, Any]) -> None:

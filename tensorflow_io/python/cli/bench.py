@@ -35,6 +35,8 @@ def command(urls: Sequence[str], batch_size: int, sample_mb: float, **reading: A
 
     It reads the first files into batches of tensors twice: from their store, and from a temporary
     local copy.
+
+    Example: tfio bench clicks.csv --batch-size 256
     """
     files, of_files = _tables.find_files(urls, **reading)
     sample: list[Any] = []

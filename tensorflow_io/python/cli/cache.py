@@ -8,7 +8,10 @@ from tensorflow_io.python.storage import cache
 @click.command("cache")
 @click.option("--clear", is_flag=True, help="Remove every download that is not under way.")
 def command(clear: bool) -> None:
-    """Show the cache of downloads, least recently used first."""
+    """Show the cache of downloads, least recently used first.
+
+    Example: tfio cache --clear
+    """
     if clear:
         cache.shrink(0)
     entries = cache.entries()

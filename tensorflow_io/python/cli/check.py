@@ -14,6 +14,8 @@ def command(url: str) -> None:
     """Check that URL holds files, and that they can be read.
 
     URL is a file, a folder, a prefix or a glob. Fails if nothing is there or access is denied.
+
+    Example: tfio check s3://my-bucket
     """
     entries = storage.list_objects(url)
     # The right to list does not bring the right to read.

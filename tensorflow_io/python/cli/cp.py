@@ -20,6 +20,8 @@ def command(
     """Copy files within a store or between stores.
 
     SOURCES go inside DESTINATION if that is a folder or ends in a slash, or if there are several.
+
+    Example: tfio cp clicks.csv s3://my-bucket/backup/
     """
     entries = matches(sources)
     inside = len(entries) > 1 or destination.endswith("/") or storage.isdir(destination)

@@ -15,7 +15,10 @@ from tensorflow_io.python.cli import _service
 )
 @click.option("--work-dir", metavar="URL", help="Keep jobs here, so that they outlive a restart.")
 def command(port: int, work_dir: str | None) -> None:
-    """Run the dispatcher of a tf.data service, and print its address."""
+    """Run the dispatcher of a tf.data service, and print its address.
+
+    Example: tfio dispatcher --port 5050
+    """
 
     def start(service: Any) -> tuple[Any, str]:
         config = service.DispatcherConfig(port, None, work_dir, fault_tolerant_mode=bool(work_dir))

@@ -30,27 +30,34 @@ def command(strict: bool) -> None:
     """Show versions, and the state of the native library and of each connector.
 
     Fails if something is installed but does not work.
+
+    Example: tfio doctor
     """
     _row("tensorflow-io", "ok", f"{tensorflow_io.__version__} in {_PACKAGE}")
     _row("Python", "ok", f"{platform.python_version()} on {platform.platform()}")
     connectors = extras.connectors()
-    needed = {each for requirements in connectors.values() for each in requirements}
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        core = pool.submit(_tensorflow)
-        found = dict(zip(needed, pool.map(_package, needed), strict=True))
-    states = {_row(*row) for row in core.result()}
+    needed = dict.fromkeys(each for requirements in connectors.values() for each in requirements)
     _row("Fast reads", *_fast_reads())
-    click.echo("\nConnectors. Run the commands in a clone of the tensorflow-io repository.")
-    for extra, requirements in connectors.items():
-        results = [found[each] for each in requirements]
-        if problems := [result for result in results if result[0] != "ok"]:
-            state = min(state for state, _ in problems)
-            details = "; ".join(detail for _, detail in problems)
-            states.add(_row(extra, state, f"{details}. Run: {extras.install_command(extra)}"))
-        else:
-            _row(extra, "ok", ", ".join(detail for _, detail in results))
+    click.echo("\nImporting TensorFlow and each connector, which can take a minute.")
+    pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+    try:
+        core = pool.submit(_tensorflow)
+        found = {each: pool.submit(_package, each) for each in needed}
+        states = {_row(*row) for row in core.result()}
+        click.echo("\nConnectors. Run the commands in a clone of the tensorflow-io repository.")
+        for extra, requirements in connectors.items():
+            states.add(_connector_row(extra, [found[each].result() for each in requirements]))
+    finally:
+        pool.shutdown(cancel_futures=True)
     if "broken" in states or (strict and "missing" in states):
         raise click.exceptions.Exit(1)
+
+
+def _connector_row(extra: str, results: list[tuple[str, str]]) -> str:
+    if not (problems := [result for result in results if result[0] != "ok"]):
+        return _row(extra, "ok", ", ".join(detail for _, detail in results))
+    state, details = min(state for state, _ in problems), "; ".join(x for _, x in problems)
+    return _row(extra, state, f"{details}. Run: {extras.install_command(extra)}")
 
 
 def _fast_reads() -> tuple[str, str]:

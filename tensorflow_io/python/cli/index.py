@@ -19,7 +19,7 @@ def command(urls: Sequence[str], **reading: Any) -> None:
     Workers then start without opening each file. Give the options that they read with. Run it
     again after adding files; until then, readers open only the new ones.
 
-    Example: tfio index s3://shop/clicks
+    Example: tfio index s3://my-bucket/clicks.csv
     """
     from tensorflow_io.python import storage
     from tensorflow_io.python.sources import index

@@ -8,9 +8,10 @@ from typing import Any
 
 import click
 
-from tensorflow_io.python.cli import _plot, _tables
+from tensorflow_io.python.cli import _tables
 
 _CELL_WIDTH = 32
+_FILES_TRIED = 100
 
 
 @click.command()
@@ -20,7 +21,7 @@ _CELL_WIDTH = 32
     "--rows",
     type=click.IntRange(0),
     default=5,
-    help="How many rows to show: 5, or 16 in a plot.",
+    help="How many rows or files to show: 5, or 16 in a plot.",
 )
 @click.option("--no-count", is_flag=True, help="Do not read the files through to count the rows.")
 @click.option(
@@ -34,11 +35,20 @@ _CELL_WIDTH = 32
 def command(
     urls: Sequence[str], rows: int, no_count: bool, plot: str | None, **reading: Any
 ) -> None:
-    """Print a table's format, schema, row count and first rows."""
+    """Show what files hold: a table's columns and first rows, or the facts of other files.
+
+    Besides tables it knows pictures, sound, video, DICOM, FASTQ and HDF5.
+
+    Example: tfio inspect clicks.csv -n 3
+    """
+    from tensorflow_io.python.cli import _plot, _samples
+
     if plot:
         source = click.get_current_context().get_parameter_source("rows")
         count = 16 if source is click.core.ParameterSource.DEFAULT else rows
         return _plot.plot(urls, plot, count, reading)
+    if files := _samples.find(urls, reading):
+        return _inspect_samples(files, rows)
     import numpy as np
 
     table = _tables.open_table(urls, **reading)
@@ -65,15 +75,29 @@ def command(
         _print([[name for name, _, _ in schema], *shown])
 
 
+def _inspect_samples(files: Sequence[Any], count: int) -> None:
+    from tensorflow_io.python.cli import _samples
+
+    shown = [(file, kind) for file in files[:_FILES_TRIED] if (kind := _samples.kind_of(file))]
+    click.echo(f"format: {', '.join(sorted({kind for _, kind in shown})) or 'mixed'}")
+    click.echo(f"files:  {len(files)}\n")
+    rows = [
+        (file.name if number == 0 else "", line)
+        for file, kind in shown[:count]
+        for number, line in enumerate(_samples.describe(file, kind, decodes_all=False))
+    ]
+    _print([("file", "holds"), *rows])
+
+
 def _tensor(leaf: Any) -> str:
     ragged = "ragged " if leaf.ragged_rank else ""
     return f"{ragged}{leaf.dtype} {list(leaf.levels)}"
 
 
 def _texts(cells: Any) -> list[str]:
-    def plain(value: Any) -> Any:
+    def shortened(value: Any) -> Any:
         if isinstance(value, list):
-            return [plain(item) for item in value[:_CELL_WIDTH]]
+            return [shortened(item) for item in value[:_CELL_WIDTH]]
         if isinstance(value, float):
             return float(f"{value:.7g}")
         if isinstance(value, bytes):
@@ -83,7 +107,7 @@ def _texts(cells: Any) -> list[str]:
                 return f"<{len(value)} bytes>"
         return value
 
-    texts = (json.dumps(plain(x), ensure_ascii=False, default=str) for x in cells.to_list())
+    texts = (json.dumps(shortened(x), ensure_ascii=False, default=str) for x in cells.to_list())
     return [text if len(text) <= _CELL_WIDTH else text[: _CELL_WIDTH - 3] + "..." for text in texts]
 
 

@@ -12,7 +12,10 @@ from tensorflow_io.python.cli._matches import matches
 @click.argument("urls", nargs=-1, required=True)
 @click.option("-r", "-R", "--recursive", is_flag=True, help="Remove folders and all in them.")
 def command(urls: tuple[str, ...], recursive: bool) -> None:
-    """Remove files, or the matches of a glob."""
+    """Remove files, or the matches of a glob.
+
+    Example: tfio rm 's3://my-bucket/*.csv'
+    """
     entries = {entry.url: entry for entry in matches(urls)}
     for url, entry in entries.items():
         if entry.is_dir and not recursive and not os.path.islink(url):

@@ -15,7 +15,10 @@ from tensorflow_io.python.cli import _tables
 @click.argument("urls", nargs=-1, required=True)
 @_tables.reading_options
 def command(urls: Sequence[str], **reading: Any) -> None:
-    """Print each column's count, nulls, range, mean, variance and vocabulary."""
+    """Print each column's count, nulls, range, mean, variance and vocabulary.
+
+    Example: tfio stats clicks.csv --columns age,city
+    """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     import tensorflow as tf
 

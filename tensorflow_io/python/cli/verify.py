@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from tensorflow_io.python.cli import _tables
+from tensorflow_io.python.cli import _advice, _tables
 
 _FILES_AT_ONCE = 4
 _NAMED = 3
@@ -29,34 +29,45 @@ class _Verdict:
 @click.option("--progress/--no-progress", default=None, help="By default, only on a terminal.")
 @_tables.format_options
 def command(urls: Sequence[str], progress: bool | None, **reading: Any) -> int:
-    """Read every row of a table, and report damaged files and schema drift.
+    """Read all the data, and report damaged files and columns that differ between files.
 
-    Exits with 1 if it finds either.
+    Besides tables it checks pictures, sound, video, DICOM, FASTQ and HDF5. It exits with 1 if it
+    finds a fault.
+
+    Example: tfio verify s3://my-bucket
     """
     import tqdm
 
+    from tensorflow_io.python.cli import _samples
     from tensorflow_io.python.storage.workers import map_ahead
 
-    files, reading = _tables.find_files(urls, **reading)
-    reading["format"] = reading["format"] or _usual_format(files)
+    files: Sequence[Any] | None = _samples.find(urls, reading)
+    read = _decode if (are_samples := bool(files)) else _read
+    if not files:
+        files, reading = _tables.find_files(urls, **reading)
+        reading["format"] = reading["format"] or _usual_format(files)
     hidden = None if progress is None else not progress
     total, good = sum(file.size for file in files), []
     with tqdm.tqdm(total=total, unit="B", unit_scale=True, disable=hidden) as bar:
         for verdict in map_ahead(
-            lambda file: _read(file, reading, bar.update), files, _FILES_AT_ONCE
+            lambda file: read(file, reading, bar.update), files, _FILES_AT_ONCE
         ):
             if verdict.fault:
-                bar.write(_tables.printable(f"damaged: {verdict.fault}"))
+                fault = _advice.in_flags(verdict.fault, click.get_current_context().command)
+                bar.write(_tables.printable(f"damaged: {fault}"))
             else:
                 good.append(verdict)
     drift = list(_drift(good))
     for line in drift:
         click.echo(_tables.printable(f"drift: {line}"))
     damaged = len(files) - len(good)
-    click.echo(
-        f"{'FAILED' if damaged or drift else 'OK'}: {len(files)} files, "
-        f"{sum(each.rows for each in good)} good rows, {damaged} damaged, {len(drift)} drifts"
-    )
+    counts = f"{sum(each.rows for each in good)} good rows, {damaged} damaged, {len(drift)} drifts"
+    if are_samples:
+        unchecked = [each.name for each in good if not each.rows]
+        if unchecked:
+            click.echo(_tables.printable(f"not checked: {_some_of(unchecked)}"))
+        counts = f"{len(good) - len(unchecked)} good, {damaged} damaged"
+    click.echo(f"{'FAILED' if damaged or drift else 'OK'}: {len(files)} files, {counts}")
     return int(bool(damaged or drift))
 
 
@@ -93,6 +104,28 @@ def _read(file: Any, reading: dict[str, Any], advance: Callable[[float], Any]) -
     return verdict
 
 
+def _decode(file: Any, _: dict[str, Any], advance: Callable[[float], Any]) -> _Verdict:
+    """Counts a sample as one row. A note or a list of labels beside it has none."""
+    from tensorflow_io.python.cli import _samples
+    from tensorflow_io.python.sources.files import detection
+
+    verdict = _Verdict(file.name)
+    try:
+        # Among files of unequal arrays, one that is damaged or a table is checked alike.
+        is_hdf5 = detection.by_suffix(file.suffix) == "hdf5"
+        if kind := "HDF5" if is_hdf5 else _samples.kind_of(file):
+            _samples.describe(file, kind, decodes_all=True)
+            verdict.rows = 1
+    except (ValueError, FileNotFoundError) as error:
+        verdict.fault = str(error)
+    advance(file.size)
+    return verdict
+
+
+def _some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
+
+
 def _drift(verdicts: Sequence[_Verdict]) -> Iterator[str]:
     """How files differ from most of the others, column by column."""
     for column in dict.fromkeys(name for each in verdicts for name in each.types):
@@ -105,8 +138,7 @@ def _drift(verdicts: Sequence[_Verdict]) -> Iterator[str]:
         usual = max(files, key=lambda kind: len(files[kind]), default="")
         for kind, names in files.items():
             if kind != usual:
-                more = f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
                 yield (
-                    f"column {column!r} is {kind} in {', '.join(names[:_NAMED])}{more}, "
+                    f"column {column!r} is {kind} in {_some_of(names)}, "
                     f"but {usual} in {len(files[usual])} files"
                 )

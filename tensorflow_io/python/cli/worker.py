@@ -21,7 +21,10 @@ from tensorflow_io.python.cli import _service
 )
 @click.option("--host", help="The name by which trainers reach this machine; by default its own.")
 def command(dispatcher: str, port: int, host: str | None) -> None:
-    """Run a worker of a tf.data service, and print its address."""
+    """Run a worker of a tf.data service, and print its address.
+
+    Example: tfio worker --dispatcher localhost:5050
+    """
     found = re.fullmatch(r"(?:grpc://)?(([^/]+):\d+)", dispatcher)
     if not found:
         raise click.UsageError(f"--dispatcher takes HOST:PORT, not {dispatcher!r}.")
