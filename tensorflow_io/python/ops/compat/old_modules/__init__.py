@@ -1,0 +1,1 @@
+"""Modules that programs import from the old library's `tensorflow_io.python.ops`."""
