@@ -1,4 +1,4 @@
-"""Datasets of Apache Arrow data in memory, in files and in streams. See docs/arrow.md."""
+"""Datasets of Apache Arrow data in memory, in files and in streams."""
 
 from tensorflow_io.python.ops.compat.arrow import (
     ArrowDataset,

@@ -1,4 +1,4 @@
-"""Reading, writing and transforming audio. See docs/audio.md."""
+"""Reading, writing and transforming audio."""
 
 from typing import TYPE_CHECKING
 

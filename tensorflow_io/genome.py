@@ -1,4 +1,4 @@
-"""FASTQ files. See docs/records.md."""
+"""FASTQ files."""
 
 from tensorflow_io.python.ops.text.genome import (
     phred_sequences_to_probability,

@@ -1,4 +1,4 @@
-"""Image files and DICOM. See docs/images.md and docs/dicom.md."""
+"""Image files and DICOM."""
 
 from tensorflow_io.python.ops.api.tensors.images import read_tiff_window
 from tensorflow_io.python.ops.image.codecs import decode, decode_webp, encode_bmp, encode_gif

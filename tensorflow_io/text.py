@@ -1,4 +1,4 @@
-"""Turning text into tokens. See docs/decoding.md."""
+"""Turning text into tokens."""
 
 from tensorflow_io.python.ops.readers.codecs import Tokens
 

@@ -1,4 +1,4 @@
-"""Video as a lazy tensor. See docs/video.md."""
+"""Video as a lazy tensor."""
 
 from tensorflow_io.python.ops.api.tensors.video import VideoIOTensor
 

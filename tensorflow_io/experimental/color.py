@@ -1,4 +1,4 @@
-"""Colour spaces. See docs/images.md."""
+"""Colour spaces."""
 
 from tensorflow_io.python.ops.image.color import (
     bgr_to_rgb,

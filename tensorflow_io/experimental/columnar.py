@@ -1,4 +1,4 @@
-"""Avro for training. See docs/records.md."""
+"""Avro for training."""
 
 from tensorflow_io.python.ops.compat.atds import ATDSDataset
 from tensorflow_io.python.ops.compat.avro_datasets import (

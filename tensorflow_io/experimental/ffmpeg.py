@@ -1,4 +1,4 @@
-"""Decoding video in memory. See docs/video.md."""
+"""Decoding video in memory."""
 
 from tensorflow_io.python.ops.image.video import decode_video
 

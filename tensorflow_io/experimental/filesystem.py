@@ -1,4 +1,4 @@
-"""Settings of the file systems. See docs/stores.md."""
+"""Settings of the file systems."""
 
 from tensorflow_io.python.ops.runtime.configuration import oss, set_configuration
 

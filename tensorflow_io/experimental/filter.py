@@ -1,4 +1,4 @@
-"""Image filters. See docs/images.md."""
+"""Image filters."""
 
 from tensorflow_io.python.ops.image.filters import gabor, gaussian, laplacian, prewitt, sobel
 

@@ -1,4 +1,4 @@
-"""More image formats. See docs/images.md."""
+"""More image formats."""
 
 from tensorflow_io.python.ops.image.boxes import draw_bounding_boxes
 from tensorflow_io.python.ops.image.codecs import (

@@ -1,4 +1,4 @@
-"""JSON and Avro messages, and saved datasets. See docs/records.md."""
+"""JSON and Avro messages, and saved datasets."""
 
 from tensorflow_io.python.ops.compat.saving import load_dataset, save_dataset
 from tensorflow_io.python.ops.text.messages import decode_avro, decode_json, encode_avro

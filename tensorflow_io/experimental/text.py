@@ -1,4 +1,4 @@
-"""Lines of text. See docs/records.md."""
+"""Lines of text."""
 
 from tensorflow_io.python.ops.text.text import (
     TextOutputSequence,

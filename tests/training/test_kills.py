@@ -147,6 +147,14 @@ def test_a_group_commits_only_what_is_saved(cluster, tmp_path):
     assert cluster.committed(topic, group) == [1000]
 
 
+def test_a_stream_that_ends_between_epochs_reports_no_empty_one(cluster, tmp_path):
+    cluster.fill(topic := cluster.new_topic(), numbered(200))
+    stream = as_numbers(tfio.IODataset.from_kafka(topic, 0, servers=cluster.servers))
+    run = {"checkpoint_dir": tmp_path, "save_every_steps": 4, "epochs": 9, "steps_per_epoch": 2}
+    history = tfio.fit(Counter(200), stream, verbose=0, **run)
+    assert (history.epoch, history.history) == ([0, 1], {"rows": [100, 200]})
+
+
 def test_streams_that_cannot_be_resumed_are_refused(cluster, tmp_path):
     topic = cluster.new_topic()
     cluster.fill(topic, numbered(10))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import pathlib
 import time
+from typing import Any
 
 import keras
 import numpy as np
@@ -38,7 +39,7 @@ def consume(log: pathlib.Path, servers: str, topic: str, group: str) -> None:
 
 def train(log: pathlib.Path, servers: str, topic: str, records: int) -> None:
     settings = [f"group.id={topic}-trainer", *_SMALL_QUEUE]
-    limits = {"max_records": records, "idle_timeout_ms": None, "max_wait_ms": 100}
+    limits: Any = {"max_records": records, "idle_timeout_ms": None, "max_wait_ms": 100}
     dataset = tfio.IODataset.stream().from_kafka(topic, None, 0, servers, settings, **limits)
     numbers = dataset.batch(_BATCH).map(lambda rows: tf.strings.to_number(rows.message, tf.int64))
     model = Counter(records)

@@ -4,6 +4,7 @@ Importing any module here runs this one first, so all of them fail with the same
 """
 
 import importlib
+import os
 import re
 
 try:
@@ -28,3 +29,6 @@ library = importlib.import_module(f"{__name__}.runtime.library")
 importlib.import_module(f"{__name__}.runtime.file_systems")
 # A loaded model may need a gradient though its program never names `tfio.audio`.
 importlib.import_module(f"{__name__}.audio.resampling")
+
+# Programs import some of the old library's modules from this package. They lie in compat/.
+__path__.append(os.path.join(__path__[0], "compat", "old_modules"))

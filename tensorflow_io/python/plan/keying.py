@@ -29,7 +29,8 @@ def number_for(*parts: Any) -> int:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Keyed(OneToOne):
-    #: After a cache, the elements have the keys of the first epoch already.
+    #: Whether each epoch gets new keys. It does not after a cache, whose elements keep those of the
+    #: first epoch.
     renews: bool = False
     iterations: dict[Any, Any] = dataclasses.field(default_factory=dict)
 

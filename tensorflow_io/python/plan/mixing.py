@@ -12,7 +12,7 @@ from tensorflow_io.python.plan.steps import UNTRACKED
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Mix(Step):
-    #: The largest is 1, and none is 0.
+    #: The weight of each input, scaled so that the largest is 1. None of them is 0.
     weights: Sequence[float]
     seed: int
     stop: str

@@ -18,15 +18,18 @@ class Position(_Numbers):
     `starting_at` can refuse it if the rows have since been put in another order.
 
     Args:
-        seed: That of the shuffle. It is negative for some tables of text; see docs/shuffling.md.
+        seed: That of the shuffle. It is negative for a table of text whose rows turned out larger
+            than its file says, since that changes the order.
         epoch: How many epochs are done.
         offset: How many rows of the next one are.
         order: A number that stands for all else that the order depends on.
 
     Example:
-        >>> position = batches.position(12)
+        >>> batches = tfio.read("clicks.parquet").global_shuffle(seed=1).batch(10)
+        >>> position = batches.position(3)
         >>> stored = [*position, position.order]
-        >>> rest = batches.starting_at(tfio.Position(*stored))
+        >>> len(list(batches.starting_at(tfio.Position(*stored))))
+        7
     """
 
     order: int | None = None

@@ -95,7 +95,7 @@ def _counted(last: Step) -> tuple[Step, list[Step]]:
     later: list[Step] = []
     while isinstance(last, OneToOne | Skip | Take | Shard | Batch):
         if isinstance(last, Keyed) and not last.is_indexed:
-            # Its keys count the elements that reach it, so none may be left out before it.
+            # A seeded map numbers the elements that reach it, so none may be skipped before it.
             break
         later.insert(0, last)
         last = last.input
@@ -168,7 +168,8 @@ def _in_shuffle(shuffle: GlobalShuffle, later: Sequence[Step], step: int) -> Pos
             place = iteration * (shuffle.stop or 0) + min(first + step * stride, end)
         elif step >= span.steps:
             place = end if shuffle.stop is None else shuffle.stop
-    # The three numbers may be stored alone, so they have to tell the two orders apart.
+    # A user may store only the seed, epoch and offset. So the seed's sign has to tell this order
+    # from the one that b63f3bc gave.
     seed = ~shuffle.seed if shuffle.estimated else shuffle.seed
     return Position(seed, *divmod(place, shuffle.order.length or 1), shuffle.order_number)
 

@@ -103,7 +103,7 @@ class View(Source):
     """Some rows of its input, or windows on them. Its reader has a list of where they are."""
 
     name: str
-    #: A digest of that list.
+    #: A digest of the list of chosen rows, which cursors store in its place.
     digest: str
     #: What `explain` says of it.
     summary: str

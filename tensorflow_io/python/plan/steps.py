@@ -232,7 +232,7 @@ class Resumed(Slice):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Repeat(Step):
-    #: None for no end.
+    #: How many rounds there are. None repeats for ever.
     count: int | None
 
     @property
@@ -280,7 +280,7 @@ class Shuffle(Step):
 
     size: int
     reshuffle: bool
-    #: (0, 0) draws others for each dataset.
+    #: The two seeds of tf.data's shuffle. With (0, 0), it draws new ones for each dataset.
     seeds: tuple[int, int]
     #: What counts its epochs on a stream, where each iterator has a copy of the graph.
     iterations: dict[Any, Any] = dataclasses.field(default_factory=dict)

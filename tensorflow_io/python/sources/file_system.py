@@ -7,6 +7,7 @@ import functools
 import hashlib
 import itertools
 import os
+from typing import Any
 
 import numpy as np
 
@@ -117,7 +118,7 @@ class Output:
     def __init__(self, url: bytes, append: bool) -> None:
         self.url = url
         self.owner = os.getpid()
-        self._file = storage.open(url, "ab" if append else "wb")
+        self._file: Any = storage.open(url, "ab" if append else "wb")
 
     def write(self, data: bytes) -> None:
         if data:

@@ -129,7 +129,7 @@ def _open_in_graph(request: bytes, *values: Any) -> tuple[bytes, int, int]:
     """Opens a source some of whose arguments are tensors. Gives its spec, rows and parts."""
     name, arguments, tensor_names, counted = json.loads(request)
     for key, value in zip(tensor_names, values, strict=True):
-        arguments[key] = plain(value)
+        arguments[key] = as_json_data(value)
     opened = open_source(name, arguments, counted)
     if counted and opened.rows is None:
         raise ValueError(f"{opened.source.name} does not say how many rows it has.")
@@ -141,12 +141,12 @@ def _take(spec: bytes, ids: np.ndarray) -> list[Any]:
     return flattened(require(spec).source.take(ids.tolist()))
 
 
-def plain(value: Any) -> Any:
+def as_json_data(value: Any) -> Any:
     """The value of a tensor as JSON data."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list):
-        return [plain(item) for item in value]
+        return [as_json_data(item) for item in value]
     return os.fsdecode(value) if isinstance(value, bytes) else value
 
 

@@ -6,7 +6,6 @@ import dataclasses
 import datetime
 import re
 import string
-from typing import Any
 
 from tensorflow_io.python.storage import listing, ranks, urls
 from tensorflow_io.python.storage.registry import locate
@@ -19,7 +18,23 @@ _SINCE_EPOCH = ("batch_in_epoch", "sample_in_epoch", "token_in_epoch", "epoch_wc
 
 @dataclasses.dataclass(frozen=True)
 class Timestamp:
-    """How far training has come. The `_wct` fields are wall-clock times, or seconds."""
+    """How far training has come, for the names of checkpoints.
+
+    Args:
+        epoch: The epochs that are done.
+        batch: The batches that are done, in all epochs.
+        sample: The samples, likewise.
+        token: The tokens, likewise.
+        batch_in_epoch: The batches that are done in this epoch.
+        sample_in_epoch: The samples, likewise.
+        token_in_epoch: The tokens, likewise.
+        total_wct: The wall-clock time of the whole run, as a timedelta or in seconds.
+        epoch_wct: That of this epoch.
+        batch_wct: That of the last batch.
+
+    Example:
+        >>> now = tfio.storage.Timestamp(epoch=3, batch=1200)
+    """
 
     epoch: int = 0
     batch: int = 0
@@ -44,13 +59,42 @@ def _time_fields(timestamp: Timestamp) -> dict[str, float]:
 
 
 def is_tar(name: urls.PathLike) -> bool:
-    """Whether the name is that of a tar archive, compressed or not."""
+    """Says whether a name is that of a tar archive, compressed or not.
+
+    Args:
+        name: A path or URL.
+
+    Returns:
+        True if it ends as such an archive does.
+
+    Example:
+        >>> tfio.storage.is_tar("ep3.tar.gz")
+        True
+    """
     return bool(_TAR.search(urls.basename(name)))
 
 
-def format_name_with_dist(format_str: str, run_name: str, **extra: Any) -> str:
-    """Fills in `{run_name}`, `{rank}`, `{local_rank}`, `{world_size}`, `{local_world_size}`,
-    `{node_rank}` and the names in `extra`."""
+def format_name_with_dist(format_str: str, run_name: str, **extra: object) -> str:
+    """Fills the run's name and this process's rank into a name.
+
+    The fields are `{run_name}`, `{rank}`, `{local_rank}`, `{world_size}`, `{local_world_size}` and
+    `{node_rank}`.
+
+    Args:
+        format_str: The name, with fields in braces.
+        run_name: The value of `{run_name}`.
+        **extra: The values of further fields.
+
+    Returns:
+        The name, filled in.
+
+    Raises:
+        ValueError: If it has an unknown field.
+
+    Example:
+        >>> tfio.storage.format_name_with_dist("{run_name}/rank{rank}", "first")
+        'first/rank0'
+    """
     fields = {"run_name": run_name, **ranks.current(), **extra}
     try:
         return format_str.format(**fields)
@@ -61,9 +105,27 @@ def format_name_with_dist(format_str: str, run_name: str, **extra: Any) -> str:
 
 
 def format_name_with_dist_and_time(
-    format_str: str, run_name: str, timestamp: Timestamp, **extra: Any
+    format_str: str, run_name: str, timestamp: Timestamp, **extra: object
 ) -> str:
-    """Like `format_name_with_dist`, and each field of `timestamp` too; times are in seconds."""
+    """Fills in a name as `format_name_with_dist` does, and the progress of training too.
+
+    Args:
+        format_str: The name, with fields in braces.
+        run_name: The value of `{run_name}`.
+        timestamp: Each of its fields can be filled in. Times are in seconds.
+        **extra: The values of further fields.
+
+    Returns:
+        The name, filled in.
+
+    Raises:
+        ValueError: If it has an unknown field.
+
+    Example:
+        >>> now = tfio.storage.Timestamp(epoch=3)
+        >>> tfio.storage.format_name_with_dist_and_time("ep{epoch}.ckpt", "first", now)
+        'ep3.ckpt'
+    """
     return format_name_with_dist(format_str, run_name, **{**_time_fields(timestamp), **extra})
 
 
@@ -77,7 +139,17 @@ def _files_in(folder: urls.PathLike) -> list[str]:
 
 
 def ensure_folder_is_empty(folder: urls.PathLike) -> None:
-    """Raises FileExistsError if a file is anywhere below `folder`. Hidden names do not count."""
+    """Checks that no file lies anywhere below a folder. Hidden names do not count.
+
+    Args:
+        folder: A path or URL.
+
+    Raises:
+        FileExistsError: If one does.
+
+    Example:
+        >>> tfio.storage.ensure_folder_is_empty("runs/first")
+    """
     for path in _files_in(folder):
         if not any(name.startswith(".") for name in path.split("/")):
             raise FileExistsError(
@@ -88,9 +160,19 @@ def ensure_folder_is_empty(folder: urls.PathLike) -> None:
 def ensure_folder_has_no_conflicting_files(
     folder: urls.PathLike, filename: str, timestamp: Timestamp
 ) -> None:
-    """Raises FileExistsError if a file named by the format `filename` is later than `timestamp`.
+    """Checks that a run which goes on from some point would write over no checkpoint.
 
-    A run that went on from `timestamp` could write over such a file.
+    Args:
+        folder: A path or URL.
+        filename: The name of the checkpoints, with fields such as `{epoch}`.
+        timestamp: The point from which the run goes on.
+
+    Raises:
+        FileExistsError: If a file with such a name is from a later point.
+
+    Example:
+        >>> now = tfio.storage.Timestamp(epoch=3)
+        >>> tfio.storage.ensure_folder_has_no_conflicting_files("runs", "ep{epoch}.ckpt", now)
     """
     now = _time_fields(timestamp)
     pattern = _pattern_of(filename, now)

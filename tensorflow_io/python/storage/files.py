@@ -7,7 +7,7 @@ import io
 import operator
 import os
 import warnings
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from tensorflow_io.python.storage import reads, urls
 from tensorflow_io.python.storage.registry import Location, locate
@@ -19,6 +19,13 @@ _MAX_AHEAD_BYTES = 16 << 20
 _KEPT_BLOCKS = 4
 
 
+class File(IO[Any]):
+    """The type of what `open` gives: a file object, of text or of bytes."""
+
+    def abort(self) -> None:
+        """Closes a writer without publishing anything."""
+
+
 def open(
     url: urls.PathLike,
     mode: str = "r",
@@ -27,14 +34,35 @@ def open(
     errors: str | None = None,
     newline: str | None = None,
     version: str | None = None,
-) -> Any:
-    """Opens a file of any store in mode `r`, `w`, `a` or `x`; as UTF-8 text unless `b` is added.
+) -> File:
+    """Opens a file of any store, as the built-in `open` does.
 
-    A reader can seek. It gives only bytes of `version`, and raises OSError if the file has changed.
-    Without one, a remote file is held to its current version, and a local one is read as it is.
+    A reader can seek. A writer publishes the file when it is closed, all at once. It publishes
+    nothing after `abort()`, or if an exception ends its `with` block.
 
-    A writer publishes on `close`, all at once. It publishes nothing after `abort()`, or if an
-    exception ends its `with` block.
+    Args:
+        url: A path or URL.
+        mode: "r", "w", "a" or "x". Add "b" for bytes.
+        encoding: That of the text. The default is UTF-8.
+        errors: As for the built-in `open`.
+        newline: As for the built-in `open`.
+        version: What `stat` gave. A reader then gives only bytes of that version. By default a
+            remote file is held to its current version, and a local one is read as it is.
+
+    Returns:
+        A file object.
+
+    Raises:
+        FileNotFoundError: If a file to read is not there.
+        FileExistsError: With "x", if the file is there already.
+        OSError: From a read, if the file has changed since it was opened.
+
+    Example:
+        >>> with tfio.storage.open("s3://my-bucket/notes.txt", "w") as file:
+        ...     count = file.write("hello")
+        >>> with tfio.storage.open("s3://my-bucket/notes.txt") as file:
+        ...     file.read()
+        'hello'
     """
     kind = mode.replace("b", "", 1) if "b" in mode else mode.replace("t", "", 1)
     if kind not in ("r", "w", "a", "x"):
@@ -44,9 +72,9 @@ def open(
     location = locate(url)
     file = _open_reader(location, version) if kind == "r" else _open_writer(location, kind)
     if "b" in mode:
-        return file
+        return cast(File, file)
     wrapper = io.TextIOWrapper if kind == "r" else TextWriter
-    return wrapper(file, encoding or "utf-8", errors, newline)
+    return cast(File, wrapper(file, encoding or "utf-8", errors, newline))
 
 
 def _open_reader(location: Location, version: str | None) -> Any:

@@ -21,7 +21,18 @@ def has_magic(key: str) -> bool:
 
 
 def glob_escape(url: urls.PathLike) -> str:
-    """A pattern that matches only `url`, whatever characters it holds."""
+    """Keeps the characters of a name from being taken for a pattern.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        A pattern that matches only that name.
+
+    Example:
+        >>> tfio.storage.glob_escape("scan[1].tif")
+        'scan[[]1].tif'
+    """
     text = urls.text_of(url)
     is_web = urls.split_scheme(text)[0] in ("http", "https")
     if is_web and "?" in text:

@@ -16,7 +16,18 @@ _MAX_LINKS = 32
 
 
 def create_symlink_file(existing_path: urls.PathLike, destination_filename: urls.PathLike) -> None:
-    """Writes a link to an object name or a URL. Its own name must end in `.symlink`."""
+    """Writes a small file that points to another, since object stores have no links.
+
+    Args:
+        existing_path: The object name or URL to point to.
+        destination_filename: The name of the link, which ends in `.symlink`.
+
+    Raises:
+        ValueError: If that name has another ending, or the target holds credentials.
+
+    Example:
+        >>> tfio.storage.create_symlink_file("ep3.ckpt", "latest.symlink")
+    """
     target, name = urls.text_of(existing_path), urls.redact(destination_filename)
     if not _is_link(urls.text_of(destination_filename)):
         raise ValueError(f"{name}: the name of a link must end in {_SUFFIX}.")
@@ -29,7 +40,23 @@ def create_symlink_file(existing_path: urls.PathLike, destination_filename: urls
 def extract_path_from_symlink(
     source_path: urls.PathLike, object_store: ObjectStore | None = None
 ) -> str:
-    """The object name or URL that a `.symlink` file holds."""
+    """Reads a link that `create_symlink_file` wrote.
+
+    Args:
+        source_path: The `.symlink` file.
+        object_store: If given, the remote name is relative to it.
+
+    Returns:
+        The object name or URL that it points to.
+
+    Raises:
+        ValueError: If the file holds no such name.
+
+    Example:
+        >>> tfio.storage.create_symlink_file("ep3.ckpt", "latest.symlink")
+        >>> tfio.storage.extract_path_from_symlink("latest.symlink")
+        'ep3.ckpt'
+    """
     url = _url(source_path, object_store)
     with files.open(url, "rb") as file:
         content = file.read(_MAX_LINK_BYTES + 1)
@@ -49,10 +76,23 @@ def get_file(
     overwrite: bool = False,
     progress_bar: bool = True,
 ) -> None:
-    """Makes the local file `destination`: a link to a local file, or a download of any other.
+    """Makes a local file: a download of a remote file, or a link to a local one.
 
-    Follows `.symlink` files, and tries `path + ".symlink"` if `path` is absent. With an
-    `object_store`, `path` is a name in it.
+    Args:
+        path: The file to get. A `.symlink` file is followed. If `path` is absent, `path +
+            ".symlink"` is tried.
+        destination: The local path to make.
+        object_store: If given, the remote name is relative to it.
+        overwrite: Whether to replace a file that is there.
+        progress_bar: Whether to show one on a terminal.
+
+    Raises:
+        FileNotFoundError: If neither is there.
+        FileExistsError: If `destination` is, and `overwrite` is False.
+
+    Example:
+        >>> tfio.storage.put_file("clicks.csv", "s3://my-bucket/clicks.csv", overwrite=True)
+        >>> tfio.storage.get_file("s3://my-bucket/clicks.csv", "copy.csv", overwrite=True)
     """
     if urls.is_remote(destination):
         raise ValueError(f"{urls.redact(destination)}: get_file makes local files. Use copy.")
@@ -85,7 +125,22 @@ def put_file(
     overwrite: bool = False,
     progress_bar: bool = True,
 ) -> None:
-    """Publishes the file `path` at `destination`: a URL, or a name in `object_store`."""
+    """Publishes a file, all at once.
+
+    Args:
+        path: The file.
+        destination: The URL to give it.
+        object_store: If given, the remote name is relative to it.
+        overwrite: Whether to replace a file that is there.
+        progress_bar: Whether to show one on a terminal.
+
+    Raises:
+        FileNotFoundError: If `path` is not there.
+        FileExistsError: If `destination` is, and `overwrite` is False.
+
+    Example:
+        >>> tfio.storage.put_file("clicks.csv", "s3://my-bucket/clicks.csv", overwrite=True)
+    """
     url = _url(destination, object_store)
     transfers.copy(path, url, overwrite=overwrite, progress_bar=progress_bar)
 

@@ -22,7 +22,19 @@ _KEY = operator.attrgetter("key")
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Stat:
-    """A file or a folder. `mtime` is in seconds; `version` changes when the content does."""
+    """What `stat` says of a file or a folder.
+
+    Args:
+        url: Its path or URL.
+        size: Its size in bytes.
+        mtime: When it last changed, in seconds since 1970.
+        is_dir: Whether it is a folder.
+        version: Text that changes when the content does.
+
+    Example:
+        >>> tfio.storage.stat("photos").is_dir
+        True
+    """
 
     url: str
     size: int
@@ -54,16 +66,61 @@ def probe(location: Location) -> Info | None:
 
 
 def stat(url: urls.PathLike) -> Stat:
+    """Describes a file or a folder.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        Its size, time and version.
+
+    Raises:
+        FileNotFoundError: If nothing is there.
+        OSError: If the store refuses, or cannot be reached.
+
+    Example:
+        >>> tfio.storage.stat("points.libsvm").size
+        12
+    """
     store, key = locate(url)
     return _public(store, store.stat(key))
 
 
 def exists(url: urls.PathLike) -> bool:
-    """Whether a file or a folder is there. Raises if that cannot be told, as when denied."""
+    """Says whether a file or a folder is there.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        True if it is.
+
+    Raises:
+        OSError: If that cannot be told, as when access is denied.
+
+    Example:
+        >>> tfio.storage.exists("photos"), tfio.storage.exists("drawings")
+        (True, False)
+    """
     return probe(locate(url)) is not None
 
 
 def isdir(url: urls.PathLike) -> bool:
+    """Says whether a folder is there.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        True for a folder. False for a file, or for nothing.
+
+    Raises:
+        OSError: If that cannot be told, as when access is denied.
+
+    Example:
+        >>> tfio.storage.isdir("photos")
+        True
+    """
     info = probe(locate(url))
     return info is not None and info.is_dir
 
@@ -86,14 +143,43 @@ def scan(url: urls.PathLike, *, recursive: bool = True) -> list[Stat]:
 
 
 def listdir(url: urls.PathLike) -> list[str]:
-    """The sorted names in a folder."""
+    """Lists a folder.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        The sorted names of its files and folders.
+
+    Raises:
+        FileNotFoundError: If nothing is there.
+        NotADirectoryError: If it is a file.
+
+    Example:
+        >>> tfio.storage.listdir("photos")
+        ['cats', 'dogs']
+    """
     location = locate(url)
     skip = len(as_folder(location.key))
     return sorted({info.key[skip:].rstrip("/") for info in contents(location, False)} - {""})
 
 
 def walk(url: urls.PathLike) -> Iterator[tuple[str, list[str], list[str]]]:
-    """Yields (folder, its folders, its files) from the top down, like `os.walk`, in one listing."""
+    """Goes through a folder from the top down, as `os.walk` does, in one listing.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        An iterator of `(folder, its folders, its files)`.
+
+    Raises:
+        FileNotFoundError: If nothing is there.
+
+    Example:
+        >>> sum(len(files) for _, _, files in tfio.storage.walk("photos"))
+        4
+    """
     location = locate(url)
     top = as_folder(location.key)
     tree: dict[str, tuple[list[str], list[str]]] = collections.defaultdict(lambda: ([], []))
@@ -109,10 +195,21 @@ def walk(url: urls.PathLike) -> Iterator[tuple[str, list[str], list[str]]]:
 
 
 def glob(pattern: urls.PathLike) -> list[str]:
-    """The sorted URLs of the files and folders that match.
+    """Finds the files and folders that match a pattern.
 
-    `*`, `?` and `[a-z]` match within a name, hidden or not; `**` matches any number of folders.
-    `{000..123}` stands for each of those numbers, and every one of them has to match something.
+    Args:
+        pattern: `*`, `?` and `[a-z]` match within a name, hidden or not. `**` matches any number of
+            folders. `{000..123}` stands for each of those numbers.
+
+    Returns:
+        Their sorted URLs.
+
+    Raises:
+        FileNotFoundError: If a number of a range in braces matches nothing.
+
+    Example:
+        >>> tfio.storage.glob("photos/*/0.png")
+        ['photos/cats/0.png', 'photos/dogs/0.png']
     """
     if (names := braces.spelled_out([pattern])) != [urls.text_of(pattern)]:
         return [entry.url for entry in _entries_of_range(names)]

@@ -102,10 +102,25 @@ def fetch_objects(
 
 
 def cached_path(url: urls.PathLike) -> str:
-    """A local path with the content of `url`: the path itself, or a download in the cache.
+    """Gives a local file with the content of a URL, and downloads it if need be.
 
-    Each call asks the server whether the copy is current. If the server is out of reach, the copy
-    is used with a warning.
+    Each call asks the server whether the copy in the cache is current. If the server is out of
+    reach, the copy is used with a warning.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        The path of the copy. A local path is returned as it is.
+
+    Raises:
+        FileNotFoundError: If nothing is there.
+        OSError: If the store refuses, or cannot be reached.
+
+    Example:
+        >>> tfio.storage.copy("clicks.csv", "s3://my-bucket/clicks.csv", overwrite=True)
+        >>> tfio.storage.is_remote(tfio.storage.cached_path("s3://my-bucket/clicks.csv"))
+        False
     """
     location = store, key = locate(url)
     if isinstance(store, LocalStore):

@@ -42,9 +42,27 @@ class Location(NamedTuple):
 
 
 def register_store(scheme: str, factory: Callable[[str], Store]) -> None:
-    """Serves `scheme://bucket/key` from `factory(bucket)`, in place of any earlier store.
+    """Adds a URL scheme, in place of any earlier store that served it.
 
-    The factory is called for each operation, so it should keep its connections elsewhere.
+    Args:
+        scheme: A lower-case name, such as "vault" for `vault://bucket/key`.
+        factory: Given the name of a bucket, gives its `Store`. It is called for each operation, so
+            it should keep its connections elsewhere.
+
+    Raises:
+        ValueError: If the scheme is malformed, or is "file".
+
+    Example:
+        >>> class Greetings(tfio.storage.Store):
+        ...     def head(self, key):
+        ...         return tfio.storage.Info(key, size=5)
+        ...     def read(self, key, start, length, version):
+        ...         return b"hello"[start:][:length]
+        ...     def list(self, prefix, recursive):
+        ...         return []
+        >>> tfio.storage.register_store("greet", lambda bucket: Greetings())
+        >>> tfio.storage.open("greet://any/file").read()
+        'hello'
     """
     if not re.fullmatch(r"[a-z][a-z0-9+.-]+", scheme) or scheme == "file":
         raise ValueError(f"A scheme is a lower-case name such as 'vault', not {scheme!r}.")

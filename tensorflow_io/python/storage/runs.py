@@ -11,9 +11,20 @@ from tensorflow_io.python.storage.store import as_folder
 
 
 def find_runs(logdir: urls.PathLike) -> dict[str, str]:
-    """Maps the name of each run to its folder: one that holds a `*tfevents*` file.
+    """Finds the TensorBoard runs below a folder: the folders with a `*tfevents*` file.
 
-    A name is the path below `logdir`, or "." for `logdir` itself. A missing folder has no runs.
+    Args:
+        logdir: A path or URL. A folder that is not there has no runs.
+
+    Returns:
+        The folder of each run, by its path below `logdir`. The name of `logdir` itself is ".".
+
+    Raises:
+        ValueError: If `logdir` is a file.
+
+    Example:
+        >>> tfio.storage.find_runs("logs")
+        {'first': 'logs/first'}
     """
     location = store, key = locate(logdir)
     try:
@@ -30,9 +41,16 @@ def find_runs(logdir: urls.PathLike) -> dict[str, str]:
 
 
 class EventMultiplexer:
-    """Keeps track of runs, under the method names of TensorBoard's class, which it does not need.
+    """Keeps track of TensorBoard runs, with the method names of TensorBoard's own class.
 
-    It knows where each run is, and does not read the events.
+    It knows where each run is. It does not read the events, and does not need TensorBoard.
+
+    Args:
+        run_path_map: The folder of each run to start with, by name.
+
+    Example:
+        >>> tfio.storage.EventMultiplexer({"baseline": "logs/first"}).list_runs()
+        ['baseline']
     """
 
     def __init__(self, run_path_map: Mapping[str, urls.PathLike] | None = None) -> None:
@@ -42,7 +60,19 @@ class EventMultiplexer:
             self.AddRun(path, name)
 
     def AddRun(self, path: urls.PathLike, name: str | None = None) -> EventMultiplexer:
-        """Adds one run, in place of any of the same name. The name defaults to the path."""
+        """Adds one run, in place of any with the same name.
+
+        Args:
+            path: A path or URL.
+            name: The name of the run. The default is its path.
+
+        Returns:
+            The multiplexer itself.
+
+        Example:
+            >>> tfio.storage.EventMultiplexer().AddRun("logs/first", "baseline").list_runs()
+            ['baseline']
+        """
         folder = urls.text_of(path) if urls.is_remote(path) else urls.local_path(path)
         self._added[name or urls.redact(path)] = folder
         return self
@@ -50,21 +80,61 @@ class EventMultiplexer:
     def AddRunsFromDirectory(
         self, path: urls.PathLike, name: str | None = None
     ) -> EventMultiplexer:
-        """Adds the runs below `path`, now and at each `Reload`, with `name/` before their names."""
+        """Adds the runs below a folder, now and at each `Reload`.
+
+        Args:
+            path: A path or URL.
+            name: If given, it and a slash come before the name of each run.
+
+        Returns:
+            The multiplexer itself.
+
+        Raises:
+            ValueError: If `path` is a file.
+
+        Example:
+            >>> tfio.storage.EventMultiplexer().AddRunsFromDirectory("logs").list_runs()
+            ['first']
+        """
         runs = {posixpath.join(name or "", run): url for run, url in find_runs(path).items()}
         self._found[urls.text_of(path), name] = runs
         return self
 
     def Reload(self) -> EventMultiplexer:
-        """Looks through each directory again: new runs appear, and deleted ones go."""
+        """Looks through each folder again. New runs appear, and deleted ones go.
+
+        Returns:
+            The multiplexer itself.
+
+        Example:
+            >>> tfio.storage.EventMultiplexer().AddRunsFromDirectory("logs").Reload().list_runs()
+            ['first']
+        """
         for path, name in list(self._found):
             self.AddRunsFromDirectory(path, name)
         return self
 
     def RunPaths(self) -> dict[str, str]:
-        """Maps the name of each run to its folder, sorted by name."""
+        """Says where each run is.
+
+        Returns:
+            The folder of each run, sorted by name.
+
+        Example:
+            >>> tfio.storage.EventMultiplexer().AddRunsFromDirectory("logs").RunPaths()
+            {'first': 'logs/first'}
+        """
         found = {name: url for runs in list(self._found.values()) for name, url in runs.items()}
         return dict(sorted({**found, **self._added}.items()))
 
     def list_runs(self) -> list[str]:
+        """Lists the runs.
+
+        Returns:
+            Their sorted names.
+
+        Example:
+            >>> tfio.storage.EventMultiplexer().AddRunsFromDirectory("logs").list_runs()
+            ['first']
+        """
         return list(self.RunPaths())

@@ -20,7 +20,18 @@ class FileChangedError(OSError):
 
 
 class Info(NamedTuple):
-    """What a store knows of one key. The key of a folder ends in a slash, or is empty."""
+    """What a `Store` knows of one key.
+
+    Args:
+        key: Its name in the bucket. That of a folder ends in a slash, or is empty.
+        size: Its size in bytes.
+        mtime: When it last changed, in seconds since 1970.
+        version: Text that changes when the content does. It may be empty.
+
+    Example:
+        >>> tfio.storage.Info("train/").is_dir
+        True
+    """
 
     key: str
     size: int = 0

@@ -19,7 +19,17 @@ _SMALL_IN_FLIGHT = 16
 
 
 def makedirs(url: urls.PathLike) -> None:
-    """Makes a folder and its parents, unless it is there."""
+    """Makes a folder and its parents, unless it is there.
+
+    Args:
+        url: A path or URL.
+
+    Raises:
+        FileExistsError: If a file has that name.
+
+    Example:
+        >>> tfio.storage.makedirs("runs/first")
+    """
     store, key = locate(url)
     info = probe(Location(store, key.rstrip("/") or key))
     if info and not info.is_dir:
@@ -31,7 +41,18 @@ def makedirs(url: urls.PathLike) -> None:
 
 
 def remove(url: urls.PathLike) -> None:
-    """Removes one file."""
+    """Removes one file.
+
+    Args:
+        url: A path or URL.
+
+    Raises:
+        FileNotFoundError: If nothing is there.
+        IsADirectoryError: If it is a folder.
+
+    Example:
+        >>> tfio.storage.remove("clicks.csv")
+    """
     location = store, key = locate(url)
     if not (isinstance(store, LocalStore) and os.path.islink(key)):
         reads.file_info(location)
@@ -50,7 +71,18 @@ def rmdir(url: urls.PathLike) -> None:
 
 
 def rmtree(url: urls.PathLike) -> None:
-    """Removes a folder and all that is in it. A bucket is emptied, and stays."""
+    """Removes a folder and all that is in it. A bucket is emptied, and stays.
+
+    Args:
+        url: A path or URL.
+
+    Raises:
+        FileNotFoundError: If nothing is there.
+        NotADirectoryError: If it is a file.
+
+    Example:
+        >>> tfio.storage.rmtree("photos")
+    """
     location = store, key = locate(url)
     if not isinstance(store, LocalStore):
         _delete(store, [*contents(location, True), Info(as_folder(key))])
@@ -82,9 +114,22 @@ def copy(
     recursive: bool = False,
     progress_bar: bool = False,
 ) -> None:
-    """Copies a file, or with `recursive` a folder, to the name `destination` in any store.
+    """Copies a file or a folder, within a store or between two. Each file appears all at once.
 
-    Each file appears all at once. Unless `overwrite`, nothing is copied if any is there already.
+    Args:
+        source: A path or URL.
+        destination: The new name, in any store.
+        overwrite: Whether to replace what is there.
+        recursive: Whether `source` may be a folder.
+        progress_bar: Whether to show one on a terminal.
+
+    Raises:
+        FileNotFoundError: If `source` is not there.
+        FileExistsError: If any file is there already, and `overwrite` is False. Nothing is then
+            copied.
+
+    Example:
+        >>> tfio.storage.copy("photos", "s3://my-bucket/photos", recursive=True, overwrite=True)
     """
     origin, target = locate(source), locate(destination)
     info = origin.store.stat(origin.key) if recursive else reads.file_info(origin)
@@ -94,7 +139,20 @@ def copy(
 
 
 def rename(source: urls.PathLike, destination: urls.PathLike, *, overwrite: bool = False) -> None:
-    """Moves a file or a folder: in one step if the store can, else by copying and then deleting."""
+    """Moves a file or a folder. If the store cannot do that in one step, it copies and deletes.
+
+    Args:
+        source: A path or URL.
+        destination: The new name, in any store.
+        overwrite: Whether to replace what is there.
+
+    Raises:
+        FileNotFoundError: If `source` is not there.
+        FileExistsError: If `destination` is, and `overwrite` is False.
+
+    Example:
+        >>> tfio.storage.rename("clicks.csv", "old/clicks.csv")
+    """
     origin, target = locate(source), locate(destination)
     info = origin.store.stat(origin.key)
     if _address(origin) == _address(target):

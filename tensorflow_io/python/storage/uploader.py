@@ -20,10 +20,19 @@ _shared: dict[tuple[int, str], Uploader] = {}
 
 
 class Uploader:
-    """A queue of uploads to the bucket or folder `root`. `close` waits, and raises what failed.
+    """A queue of uploads that run in the background, so that training need not wait.
 
-    An upload that still fails to connect after the usual retries of each request is begun again,
-    up to `attempts` times in all.
+    Args:
+        root: The bucket or folder to upload to.
+        concurrency: How many uploads run at once.
+        attempts: How often an upload is begun, if it still cannot connect after the usual retries.
+
+    Raises:
+        ValueError: If `concurrency` or `attempts` is less than 1.
+
+    Example:
+        >>> with tfio.storage.Uploader("s3://my-bucket/run") as uploader:
+        ...     uploader.upload_file("clicks.csv", "a.csv", overwrite=True)
     """
 
     def __init__(self, root: urls.PathLike, *, concurrency: int = 2, attempts: int = 3) -> None:
@@ -49,9 +58,22 @@ class Uploader:
     def upload_file(
         self, file_path: urls.PathLike, remote_file_name: urls.PathLike, *, overwrite: bool = False
     ) -> None:
-        """Queues a copy of the file, which the caller may then change or delete.
+        """Queues a copy of a file, which you may then change or delete.
 
-        Uploads to one name happen in order. Blocks while 64 are waiting.
+        Uploads to one name happen in order. The call waits while 64 others are in the queue.
+
+        Args:
+            file_path: The local file.
+            remote_file_name: Its name below the root.
+            overwrite: Whether to replace an object of that name.
+
+        Raises:
+            FileNotFoundError: If the file is not there. A failed upload is raised by `wait` or
+                `close`.
+
+        Example:
+            >>> with tfio.storage.Uploader("backup") as uploader:
+            ...     uploader.upload_file("clicks.csv", "a.csv", overwrite=True)
         """
         url = self.object_store.get_uri(remote_file_name)
         if self._owner != os.getpid():
@@ -72,7 +94,16 @@ class Uploader:
             raise
 
     def wait(self) -> None:
-        """Waits for all that is queued. Raises the first failure, in words that list them all."""
+        """Waits for all the uploads that are queued.
+
+        Raises:
+            OSError: If any failed. The message lists them all.
+
+        Example:
+            >>> with tfio.storage.Uploader("backup") as uploader:
+            ...     uploader.upload_file("clicks.csv", "a.csv", overwrite=True)
+            ...     uploader.wait()
+        """
         concurrent.futures.wait(list(self._latest.values()))
         failures = [self._failures.pop(0) for _ in range(len(self._failures))]
         if len(failures) > 1:
@@ -82,6 +113,14 @@ class Uploader:
             raise failures[0]
 
     def close(self) -> None:
+        """Waits for all the uploads, and takes no more. Leaving a `with` block does so too.
+
+        Raises:
+            OSError: If any failed. The message lists them all.
+
+        Example:
+            >>> tfio.storage.Uploader("backup").close()
+        """
         with self._lock:
             self.closed = True
             self._workers.close()
@@ -114,7 +153,21 @@ class Uploader:
 
 
 def maybe_create_remote_uploader_downloader_from_uri(uri: urls.PathLike) -> Uploader | None:
-    """The process's one open Uploader for the bucket of `uri`, or None for a local path."""
+    """Gives this process's one `Uploader` for the bucket that a URL lies in.
+
+    Args:
+        uri: A path or URL.
+
+    Returns:
+        The uploader, or None for a local path.
+
+    Raises:
+        ValueError: If no store serves the scheme.
+
+    Example:
+        >>> tfio.storage.maybe_create_remote_uploader_downloader_from_uri("runs") is None
+        True
+    """
     if not urls.is_remote(uri):
         return None
     key = (os.getpid(), buckets.bucket_url(uri))

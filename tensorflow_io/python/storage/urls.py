@@ -36,7 +36,18 @@ def split_scheme(url: str) -> tuple[str, str]:
 
 
 def is_remote(url: PathLike) -> bool:
-    """Whether `url` has a scheme other than `file://`."""
+    """Tells a URL from a local path.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        Whether it has a scheme other than `file://`.
+
+    Example:
+        >>> tfio.storage.is_remote("s3://bucket/a.csv"), tfio.storage.is_remote("a.csv")
+        (True, False)
+    """
     return split_scheme(text_of(url))[0] not in ("", "file")
 
 
@@ -103,7 +114,19 @@ def split_root(url: str) -> tuple[str, str, str]:
 
 
 def join(url: PathLike, *names: PathLike) -> str:
-    """Like `os.path.join`. A URL keeps its bucket and its query, and a later URL starts afresh."""
+    """Joins names onto a path or URL, as `os.path.join` does.
+
+    Args:
+        url: A path or URL.
+        *names: The names to add. One that is itself a URL starts afresh.
+
+    Returns:
+        The joined URL, which keeps its bucket and its query.
+
+    Example:
+        >>> tfio.storage.join("s3://bucket/data", "train", "a.csv")
+        's3://bucket/data/train/a.csv'
+    """
     result = text_of(url)
     for name in map(text_of, names):
         if split_scheme(name)[0]:
@@ -120,13 +143,35 @@ def join(url: PathLike, *names: PathLike) -> str:
 
 
 def basename(url: PathLike) -> str:
-    """The last name in the path, without any query. Empty after a trailing slash."""
+    """Gives the last name in a path or URL.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        That name, without any query. It is empty after a trailing slash.
+
+    Example:
+        >>> tfio.storage.basename("https://example.com/data/a.csv?token=1")
+        'a.csv'
+    """
     text = text_of(url)
     return posixpath.basename(split_root(text)[1]) if is_remote(text) else os.path.basename(text)
 
 
 def dirname(url: PathLike) -> str:
-    """All but the last name in the path. The root of a bucket is its own parent."""
+    """Gives all but the last name in a path or URL.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        The folder. The root of a bucket is its own parent.
+
+    Example:
+        >>> tfio.storage.dirname("s3://bucket/data/a.csv")
+        's3://bucket/data'
+    """
     text = text_of(url)
     if not is_remote(text):
         return os.path.dirname(text)
@@ -135,12 +180,38 @@ def dirname(url: PathLike) -> str:
 
 
 def abspath(url: PathLike) -> str:
-    """An absolute local path. A remote URL is unchanged."""
+    """Makes a local path absolute.
+
+    Args:
+        url: A path or URL.
+
+    Returns:
+        The absolute path. A remote URL is unchanged.
+
+    Example:
+        >>> tfio.storage.abspath("s3://bucket/a.csv")
+        's3://bucket/a.csv'
+    """
     return text_of(url) if is_remote(url) else os.path.abspath(local_path(url))
 
 
 def relpath(url: PathLike, start: PathLike = ".") -> str:
-    """The path of `url` as seen from the folder `start`, which must be in the same bucket."""
+    """Gives a path or URL as it is seen from a folder.
+
+    Args:
+        url: A path or URL.
+        start: The folder.
+
+    Returns:
+        The relative path.
+
+    Raises:
+        ValueError: If the two are not in the same bucket.
+
+    Example:
+        >>> tfio.storage.relpath("s3://bucket/data/train/a.csv", "s3://bucket/data")
+        'train/a.csv'
+    """
     if not is_remote(url) and not is_remote(start):
         return os.path.relpath(local_path(url), local_path(start))
     root, path, _ = split_root(text_of(url))

@@ -1,1 +1,1 @@
-"""The Avro tensor dataset. See docs/records.md."""
+"""The Avro tensor dataset."""

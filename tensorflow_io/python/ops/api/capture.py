@@ -9,11 +9,12 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.runtime import bridge
+from tensorflow_io.python.ops.runtime.arguments import untensored
 from tensorflow_io.python.sources import locations, specs
 
 
 def captured_frames(device: Any, driver: str | None, options: Any) -> tf.data.Dataset:
-    device = specs.plain(device.numpy() if tf.is_tensor(device) else device)
+    device = specs.as_json_data(untensored(device))
     device = os.fspath(device) if isinstance(device, os.PathLike) else str(device)
     settings = {key: str(value) for key, value in dict(options or {}).items()}
     request = json.dumps(specs.map_text(locations.conceal, [device, driver, settings]))

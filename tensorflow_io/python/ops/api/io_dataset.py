@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tensorflow_io.python.ops.api.factories.databases import (
     DatabaseFactories,
     DatabaseStreams,
@@ -22,6 +20,7 @@ from tensorflow_io.python.ops.api.factories.objects import ObjectFactories
 from tensorflow_io.python.ops.api.factories.services import ServiceFactories
 from tensorflow_io.python.ops.api.factories.tables import ExperimentalTableFactories, TableFactories
 from tensorflow_io.python.ops.api.factories.text import GenomeFactories, TextFactories
+from tensorflow_io.python.ops.runtime.hints import Nest
 
 
 class Streams(KafkaStreamFactories, ServiceFactories):
@@ -32,8 +31,23 @@ class ExperimentalStreams(Streams, MediaStreams, DatabaseStreams):
     """What `experimental.IODataset.stream()` gives."""
 
     @staticmethod
-    def from_grpc_numpy(a: Any, **kwargs: Any) -> ExperimentalIODataset:
-        """The same as `from_numpy`; no server is needed to reach an array of this process."""
+    def from_grpc_numpy(a: Nest, **kwargs: object) -> ExperimentalIODataset:
+        """Reads arrays of this process, as `from_numpy` does. No server is involved.
+
+        Args:
+            a: An array, or tuples and dicts of arrays of one length.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A dataset of their rows.
+
+        Raises:
+            ValueError: If the arrays differ in length.
+
+        Example:
+            >>> len(tfio.experimental.IODataset.stream().from_grpc_numpy(np.zeros([5, 2])))
+            5
+        """
         return ExperimentalIODataset.from_numpy(a)
 
 
@@ -48,11 +62,42 @@ class IODataset(
     KafkaFactories,
     ServiceFactories,
 ):
-    """A `tf.data.Dataset` made by one of the `from_x` methods. See docs/datasets.md."""
+    """A `tf.data.Dataset` that reads in blocks, and whose iterators can be saved and restored.
+
+    Make one with `tfio.read`, or with a `from_x` method. Every method of `tf.data.Dataset` works,
+    and gives the same elements as it does there.
+
+    Example:
+        >>> batches = tfio.IODataset.from_csv("clicks.csv").batch(32)
+        >>> isinstance(batches, tf.data.Dataset)
+        True
+    """
 
     @classmethod
     def stream(cls) -> type[Streams]:
-        """The factories of live sources."""
+        """Gives the factories of live sources, which wait for new records.
+
+        Every stream of Kafka, Kinesis, Pub/Sub or Pulsar takes these options:
+
+        - `max_records` ends it after that many records.
+        - `idle_timeout_ms` ends it after that much silence. With None, silence never ends it.
+        - `max_wait_ms` is the longest that a batch waits to be filled.
+        - `server_timeout_ms` is how long the server may be out of reach.
+        - `commit` says when the server learns that records are done: "processed", "checkpoint",
+          "read" or "never".
+        - `metadata=True` gives dicts that also hold each record's offset, time and headers.
+        - `format` is "json" with `columns`, or "avro" with `schema` or `schema_registry`. The
+          message is then a dict of typed columns. `on_bad_message`, `fill` and `nulls` go with it.
+        - `decode` and `on_bad_sample` are as for `tfio.read`.
+
+        Returns:
+            An object with `from_kafka`, `from_kinesis` and `from_pubsub`.
+
+        Example:
+            >>> live = tfio.IODataset.stream().from_kafka("events", 0, 0, "localhost:9092")
+            >>> next(iter(live)).message.numpy()
+            b'first'
+        """
         return Streams
 
 
@@ -64,9 +109,22 @@ class ExperimentalIODataset(
     TextFactories,
     IODataset,
 ):
-    """`tfio.experimental.IODataset`: every factory of IODataset, and some more."""
+    """`tfio.experimental.IODataset`: every factory of `tfio.IODataset`, and some more.
+
+    Example:
+        >>> len(tfio.experimental.IODataset.from_numpy(np.zeros([5, 2])))
+        5
+    """
 
     @classmethod
     def stream(cls) -> type[ExperimentalStreams]:
-        """The factories of live sources."""
+        """Gives the factories of live sources. `tfio.IODataset.stream` lists their options.
+
+        Returns:
+            An object that also has `from_video_capture` and `from_prometheus_scrape`.
+
+        Example:
+            >>> streams = tfio.experimental.IODataset.stream()
+            >>> first = next(iter(streams.from_kafka("events", 0, 0, "localhost:9092")))
+        """
         return ExperimentalStreams

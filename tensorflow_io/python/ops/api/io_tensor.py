@@ -9,4 +9,12 @@ from tensorflow_io.python.ops.api.tensors.tables import TableTensors
 
 
 class IOTensor(TableTensors, MediaTensors, ImageTensors, KafkaTensors):
-    """The `from_x` methods that open a file as lazy tensors, indexed along their first axis."""
+    """Opens files as lazy tensors, which read only the rows that you index.
+
+    Make one with a `from_x` method. A table is called with a column's name to get that column.
+
+    Example:
+        >>> ages = tfio.IOTensor.from_parquet("clicks.parquet")("age")
+        >>> ages[2:4].numpy().tolist()
+        [20, 21]
+    """

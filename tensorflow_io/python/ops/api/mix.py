@@ -26,13 +26,19 @@ def mix(
         seed: It decides the turns. The default is 0, so all workers get the same mix.
         stop: "first" ends when any dataset runs out. "all" goes on with the others.
 
+    Returns:
+        The mixed dataset.
+
     Raises:
         ValueError: If the weights do not fit, or the columns differ.
 
     Example:
-        >>> clicked = rows.filter(lambda row: row["clicked"]).global_shuffle(1).repeat()
-        >>> others = rows.filter(lambda row: ~row["clicked"]).global_shuffle(1)
+        >>> rows = tfio.read("clicks.parquet")
+        >>> clicked = rows.filter(lambda row: row["clicked"] == 1).repeat()
+        >>> others = rows.filter(lambda row: row["clicked"] == 0)
         >>> balanced = tfio.mix([clicked, others], weights=[1, 1], seed=1)
+        >>> int(sum(row["clicked"] for row in balanced.take(20)))
+        10
     """
     given = [None] if isinstance(datasets, tf.data.Dataset) else list(datasets)
     if not all(isinstance(each, tf.data.Dataset) for each in given):

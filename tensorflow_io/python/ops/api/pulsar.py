@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from typing_extensions import Unpack
+
 from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams.arguments import text_argument, whole_argument
 from tensorflow_io.python.ops.readers.streams.stream import Options, python_stream
+from tensorflow_io.python.ops.runtime.hints import StreamOptions
 from tensorflow_io.python.sources import locations
 from tensorflow_io.python.sources.streams.pulsar_client import Tls, checked_token, tls_files
 
@@ -27,11 +30,17 @@ class PulsarIODataset(StreamDataset):
             `TFIO_PULSAR_TOKEN`.
         tls: For a "pulsar+ssl://" URL, a dict with any of "ca_file", "cert_file" and "key_file".
             Without a token, the certificate is the login.
-        **kwargs: The options of docs/streams.md.
+        **kwargs: The options of every stream, which `tfio.IODataset.stream` lists.
+
+    Raises:
+        ValueError: If an argument is wrong. A server that cannot be reached is an error at the
+            latest when iteration starts.
 
     Example:
-        for value, key in PulsarIODataset("pulsar://localhost:6650", "events", "training", 2000):
-            print(value, key)
+        >>> messages = tfio.experimental.streaming.PulsarIODataset(
+        ...     "pulsar://localhost:6650", "orders", "training", timeout=10_000
+        ... )
+        >>> message, key = next(iter(messages))
     """
 
     def __init__(
@@ -46,7 +55,7 @@ class PulsarIODataset(StreamDataset):
         max_outstanding: int = 40_000,
         token: str | None = None,
         tls: Tls = False,
-        **kwargs: Any,
+        **kwargs: Unpack[StreamOptions],
     ) -> None:
         if not 0 < poll_timeout <= timeout:
             raise ValueError(

@@ -12,6 +12,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops.pipeline import lowering
 from tensorflow_io.python.ops.pipeline.stock import OfGraph
 from tensorflow_io.python.ops.runtime.arguments import location
+from tensorflow_io.python.ops.runtime.hints import Filename
 from tensorflow_io.python.sources.base import Strings, rows_per_block
 from tensorflow_io.python.sources.columns.cells import Cells, reshaped
 from tensorflow_io.python.sources.columns.leaves import Leaf, Path
@@ -24,7 +25,7 @@ _ROWS_OF_UNKNOWN_SIZE = 256
 
 def write(
     dataset: tf.data.Dataset,
-    url: Any,
+    url: Filename,
     format: str | None = None,
     *,
     batched: bool = False,
@@ -33,15 +34,15 @@ def write(
     binary: Collection[str] = (),
     overwrite: bool = False,
 ) -> list[str]:
-    """Writes a dataset as a table. See docs/writing.md.
+    """Writes a dataset as a table.
 
     However the write ends, `tfio.read` gives either all the old rows or all the new.
 
     Args:
         dataset: Its elements are dicts, `(features, label)`, tuples or single tensors.
         url: A file, if its name ends as a format's does, and otherwise a folder of shards.
-        format: "parquet", "arrow", "csv", "jsonl" or "tfrecord". By default the name tells, or
-            else Parquet.
+        format: "parquet", "arrow", "csv", "jsonl" or "tfrecord". By default the name tells, or else
+            Parquet.
         batched: Whether each element is a batch of rows.
         rows_per_shard: By default a shard ends at about 256 MiB.
         compression: A codec, such as "gzip" or "zstd".
@@ -51,9 +52,14 @@ def write(
     Returns:
         The URLs of the files.
 
+    Raises:
+        FileExistsError: If something is there already, and `overwrite` is False.
+        ValueError: If the dataset never ends, or the format cannot hold one of its columns.
+
     Example:
         >>> rows = tf.data.Dataset.from_tensor_slices({"x": [1, 2, 3]})
-        >>> files = tfio.write(rows, "shards", rows_per_shard=2, overwrite=True)
+        >>> len(tfio.write(rows, "shards", rows_per_shard=2, overwrite=True))
+        2
     """
     if not isinstance(dataset, tf.data.Dataset):
         raise TypeError(f"tfio.write takes a tf.data.Dataset, not {type(dataset).__name__}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -9,13 +10,17 @@ import tensorflow as tf
 from tensorflow_io.python.ops.audio.samples import as_written, positive_tensor, stored_dtype, unit
 from tensorflow_io.python.ops.runtime import bridge, errors, library, workers
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic
+from tensorflow_io.python.ops.runtime.hints import DTypeLike, Integer, TensorLike, Text
 
 _AS_IN_FILE = -1
 
 
 @as_written
 def decode(
-    contents: Any, rate: Any = None, channels: Any = None, name: str | None = None
+    contents: Text,
+    rate: Integer | None = None,
+    channels: Integer | None = None,
+    name: str | None = None,
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Decodes audio of any format.
 
@@ -27,6 +32,14 @@ def decode(
 
     Returns:
         float32 `[samples, channels]` in [-1, 1], and their rate as a scalar int32.
+
+    Raises:
+        tf.errors.OpError: If the data is damaged, or is not of this format.
+
+    Example:
+        >>> samples, rate = tfio.audio.decode(tf.io.read_file("speech.mp3"), rate=8000)
+        >>> samples.shape, int(rate)
+        (TensorShape([8000, 1]), 8000)
     """
     workers.watch_interrupts()
     with errors.opening():
@@ -43,9 +56,12 @@ def decode(
 
 @as_written
 def decode_wav(
-    input: Any, shape: Any = None, dtype: Any = None, name: str | None = None
+    input: Text,
+    shape: Sequence[int] | tf.Tensor | None = None,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
 ) -> tf.Tensor:
-    """Decodes WAV to `[samples, channels]`, with the samples as they are stored.
+    """Decodes WAV, with the samples as they are stored.
 
     Args:
         input: The bytes of a file, as a scalar string.
@@ -53,6 +69,16 @@ def decode_wav(
         dtype: That of the file: uint8, int16, int32 (24 or 32 bits, filled from the top), float32
             or float64. It never converts, and is needed only while tracing.
         name: A name for the op.
+
+    Returns:
+        `[samples, channels]`, in the file's own dtype.
+
+    Raises:
+        ValueError: If the file is damaged, or its dtype or shape is not the one given.
+
+    Example:
+        >>> tfio.audio.decode_wav(tf.io.read_file("speech.wav")).dtype
+        tf.int16
     """
     with errors.opening():
         if dtype is None:
@@ -68,69 +94,258 @@ def decode_wav(
 
 @as_written
 def decode_flac(
-    input: Any, shape: Any = None, dtype: Any = None, name: str | None = None
+    input: Text,
+    shape: Sequence[int] | tf.Tensor | None = None,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
 ) -> tf.Tensor:
-    """Decodes FLAC to uint8, int16 or int32 `[samples, channels]`. See `decode_wav`."""
+    """Decodes FLAC, with the samples as they are stored.
+
+    Args:
+        input: The bytes of a file, as a scalar string.
+        shape: If given, the shape of the result is checked against it. -1 stands for any size.
+        dtype: That of the file: uint8, int16, or int32 for 24 bits. Nothing is converted, and it is
+            needed only inside a graph.
+        name: A name for the op in a graph.
+
+    Returns:
+        `[samples, channels]`, in the file's own dtype.
+
+    Raises:
+        ValueError: If the file is damaged, or its dtype or shape is not the one given.
+
+    Example:
+        >>> tfio.audio.decode_flac(tf.io.read_file("speech.flac")).shape
+        TensorShape([16000, 1])
+    """
     return decode_wav(input, shape, dtype, name)
 
 
 @as_written
-def decode_vorbis(input: Any, shape: Any = None, name: str | None = None) -> tf.Tensor:
-    """Decodes Ogg Vorbis to float32 `[samples, channels]`. `shape` is a check; -1 is any size."""
+def decode_vorbis(
+    input: Text, shape: Sequence[int] | tf.Tensor | None = None, name: str | None = None
+) -> tf.Tensor:
+    """Decodes Ogg Vorbis.
+
+    Args:
+        input: The bytes of a file, as a scalar string.
+        shape: If given, the shape of the result is checked against it. -1 stands for any size.
+        name: A name for the op in a graph.
+
+    Returns:
+        float32 `[samples, channels]`, at the file's own rate.
+
+    Raises:
+        ValueError: If the file is damaged, or its shape is not the one given.
+
+    Example:
+        >>> tfio.audio.decode_vorbis(tf.io.read_file("speech.ogg")).dtype
+        tf.float32
+    """
     return _checked(decode(input, name=name)[0], shape)
 
 
 @as_written
-def decode_opus(input: Any, shape: Any = None, name: str | None = None) -> tf.Tensor:
-    """Decodes Ogg Opus, like `decode_vorbis`. `decode` also gives the rate."""
+def decode_opus(
+    input: Text, shape: Sequence[int] | tf.Tensor | None = None, name: str | None = None
+) -> tf.Tensor:
+    """Decodes Ogg Opus. `tfio.audio.decode` also gives the rate.
+
+    Args:
+        input: The bytes of a file, as a scalar string.
+        shape: If given, the shape of the result is checked against it. -1 stands for any size.
+        name: A name for the op in a graph.
+
+    Returns:
+        float32 `[samples, channels]`, at the file's own rate.
+
+    Raises:
+        ValueError: If the file is damaged, or its shape is not the one given.
+
+    Example:
+        >>> tfio.audio.decode_opus(tf.io.read_file("speech.opus")).dtype
+        tf.float32
+    """
     return decode_vorbis(input, shape, name)
 
 
 @as_written
-def decode_mp3(input: Any, shape: Any = None, name: str | None = None) -> tf.Tensor:
-    """Decodes MP3, like `decode_vorbis`, without the padding that its gapless tag states."""
+def decode_mp3(
+    input: Text, shape: Sequence[int] | tf.Tensor | None = None, name: str | None = None
+) -> tf.Tensor:
+    """Decodes MP3, without the padding that its gapless tag states.
+
+    Args:
+        input: The bytes of a file, as a scalar string.
+        shape: If given, the shape of the result is checked against it. -1 stands for any size.
+        name: A name for the op in a graph.
+
+    Returns:
+        float32 `[samples, channels]`, at the file's own rate.
+
+    Raises:
+        ValueError: If the file is damaged, or its shape is not the one given.
+
+    Example:
+        >>> tfio.audio.decode_mp3(tf.io.read_file("speech.mp3")).dtype
+        tf.float32
+    """
     return decode_vorbis(input, shape, name)
 
 
 @as_written
-def decode_aac(input: Any, shape: Any = None, name: str | None = None) -> tf.Tensor:
-    """Decodes AAC, in MP4 or bare, like `decode_vorbis`. It runs in Python, through PyAV."""
+def decode_aac(
+    input: Text, shape: Sequence[int] | tf.Tensor | None = None, name: str | None = None
+) -> tf.Tensor:
+    """Decodes AAC, in MP4 or bare. It runs in Python, through PyAV.
+
+    Args:
+        input: The bytes of a file, as a scalar string.
+        shape: If given, the shape of the result is checked against it. -1 stands for any size.
+        name: A name for the op in a graph.
+
+    Returns:
+        float32 `[samples, channels]`, at the file's own rate.
+
+    Raises:
+        ValueError: If the file is damaged, or its shape is not the one given.
+
+    Example:
+        >>> tfio.audio.decode_aac(tf.io.read_file("speech.m4a")).dtype
+        tf.float32
+    """
     return decode_vorbis(input, shape, name)
 
 
 @as_written
-def encode_wav(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
-    """Encodes `[samples, channels]` without loss. int32 takes 24 bits, if those hold it."""
+def encode_wav(input: TensorLike, rate: Integer, name: str | None = None) -> tf.Tensor:
+    """Encodes sound as WAV, without loss. int32 takes 24 bits, if those hold it.
+
+    Args:
+        input: `[samples, channels]`, as uint8, int16, int32, or floats from -1 to 1.
+        rate: Samples a second.
+        name: A name for the op in a graph.
+
+    Returns:
+        The bytes of a file, as a scalar string.
+
+    Raises:
+        ValueError: If the format cannot hold this dtype, rate or number of channels.
+
+    Example:
+        >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
+        >>> tf.io.write_file("tone.wav", tfio.audio.encode_wav(tone, 16000))
+    """
     return _encode("wav", input, rate, name)
 
 
 @as_written
-def encode_flac(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
-    """Encodes `[samples, channels]`. int32 keeps its top 24 bits, and floats become 24 bits."""
+def encode_flac(input: TensorLike, rate: Integer, name: str | None = None) -> tf.Tensor:
+    """Encodes sound as FLAC. int32 keeps its top 24 bits, and floats become 24 bits.
+
+    Args:
+        input: `[samples, channels]`, as uint8, int16, int32, or floats from -1 to 1.
+        rate: Samples a second.
+        name: A name for the op in a graph.
+
+    Returns:
+        The bytes of a file, as a scalar string.
+
+    Raises:
+        ValueError: If the format cannot hold this dtype, rate or number of channels.
+
+    Example:
+        >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
+        >>> tf.io.write_file("tone.flac", tfio.audio.encode_flac(tone, 16000))
+    """
     return _encode("flac", input, rate, name)
 
 
 @as_written
-def encode_vorbis(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
-    """Encodes `[samples, channels]` as Ogg Vorbis."""
+def encode_vorbis(input: TensorLike, rate: Integer, name: str | None = None) -> tf.Tensor:
+    """Encodes sound as Ogg Vorbis.
+
+    Args:
+        input: `[samples, channels]`, as uint8, int16, int32, or floats from -1 to 1.
+        rate: Samples a second.
+        name: A name for the op in a graph.
+
+    Returns:
+        The bytes of a file, as a scalar string.
+
+    Raises:
+        ValueError: If the format cannot hold this dtype, rate or number of channels.
+
+    Example:
+        >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
+        >>> tf.io.write_file("tone.ogg", tfio.audio.encode_vorbis(tone, 16000))
+    """
     return _encode("vorbis", input, rate, name)
 
 
 @as_written
-def encode_opus(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
-    """Encodes `[samples, channels]` as Ogg Opus, at 8, 12, 16, 24 or 48 kHz."""
+def encode_opus(input: TensorLike, rate: Integer, name: str | None = None) -> tf.Tensor:
+    """Encodes sound as Ogg Opus, at a rate of 8, 12, 16, 24 or 48 kHz.
+
+    Args:
+        input: `[samples, channels]`, as uint8, int16, int32, or floats from -1 to 1.
+        rate: Samples a second.
+        name: A name for the op in a graph.
+
+    Returns:
+        The bytes of a file, as a scalar string.
+
+    Raises:
+        ValueError: If the format cannot hold this dtype, rate or number of channels.
+
+    Example:
+        >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
+        >>> tf.io.write_file("tone.opus", tfio.audio.encode_opus(tone, 16000))
+    """
     return _encode("opus", input, rate, name)
 
 
 @as_written
-def encode_mp3(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
-    """Encodes `[samples, 1 or 2]` as gapless MP3, which decodes to the same length."""
+def encode_mp3(input: TensorLike, rate: Integer, name: str | None = None) -> tf.Tensor:
+    """Encodes one or two channels as gapless MP3, which decodes to the same length.
+
+    Args:
+        input: `[samples, channels]`, as uint8, int16, int32, or floats from -1 to 1.
+        rate: Samples a second.
+        name: A name for the op in a graph.
+
+    Returns:
+        The bytes of a file, as a scalar string.
+
+    Raises:
+        ValueError: If the format cannot hold this dtype, rate or number of channels.
+
+    Example:
+        >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
+        >>> tf.io.write_file("tone.mp3", tfio.audio.encode_mp3(tone, 16000))
+    """
     return _encode("mp3", input, rate, name)
 
 
 @as_written
-def encode_aac(input: Any, rate: Any, name: str | None = None) -> tf.Tensor:
-    """Encodes `[samples, channels]` as AAC in MP4. It runs in Python, through PyAV."""
+def encode_aac(input: TensorLike, rate: Integer, name: str | None = None) -> tf.Tensor:
+    """Encodes sound as AAC in MP4. It runs in Python, through PyAV.
+
+    Args:
+        input: `[samples, channels]`, as uint8, int16, int32, or floats from -1 to 1.
+        rate: Samples a second.
+        name: A name for the op in a graph.
+
+    Returns:
+        The bytes of a file, as a scalar string.
+
+    Raises:
+        ValueError: If the format cannot hold this dtype, rate or number of channels.
+
+    Example:
+        >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
+        >>> tf.io.write_file("tone.m4a", tfio.audio.encode_aac(tone, 16000))
+    """
     arguments = [unit(_samples(input)), positive_tensor(rate, "rate")]
     with errors.opening():
         return bridge.call(

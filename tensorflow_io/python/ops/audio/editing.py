@@ -9,6 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.audio.samples import as_written, centred, silence
+from tensorflow_io.python.ops.runtime.hints import Integer, Number, TensorLike
 
 _CURVES: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
     "linear": lambda x: x,
@@ -18,10 +19,24 @@ _CURVES: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
 
 
 @as_written
-def trim(input: Any, axis: Any, epsilon: Any, name: str | None = None) -> tf.Tensor:
-    """Where the sound starts and stops, taking magnitudes up to `epsilon` for silence.
+def trim(input: TensorLike, axis: Integer, epsilon: Number, name: str | None = None) -> tf.Tensor:
+    """Finds where the sound starts and stops.
 
-    Returns int64 `[start, stop]` in place of `axis`. All silence gives `[n, n]`.
+    Args:
+        input: The samples. There may be any number of other axes.
+        axis: The axis of time.
+        epsilon: The largest magnitude that counts as silence.
+        name: A name for the op in a graph.
+
+    Returns:
+        int64 `[start, stop]` in place of `axis`. If all `n` samples are silent, that is `[n, n]`.
+
+    Raises:
+        ValueError: If there is no such axis.
+
+    Example:
+        >>> tfio.audio.trim([0.0, 0.0, 0.9, 0.5, 0.0], axis=0, epsilon=0.1).numpy().tolist()
+        [2, 4]
     """
     with tf.name_scope(name or "trim"):
         loud = _loud(input, axis, epsilon)
@@ -33,10 +48,25 @@ def trim(input: Any, axis: Any, epsilon: Any, name: str | None = None) -> tf.Ten
 
 
 @as_written
-def split(input: Any, axis: Any, epsilon: Any, name: str | None = None) -> tf.Tensor:
-    """The runs of samples whose magnitude is above `epsilon`.
+def split(input: TensorLike, axis: Integer, epsilon: Number, name: str | None = None) -> tf.Tensor:
+    """Finds the stretches of sound between silences.
 
-    Returns half-open int64 `[segments, 2]` in place of `axis`, padded with `[n, n]`.
+    Args:
+        input: The samples. There may be any number of other axes.
+        axis: The axis of time.
+        epsilon: The largest magnitude that counts as silence.
+        name: A name for the op in a graph.
+
+    Returns:
+        int64 `[stretches, 2]` in place of `axis`, each a start and a stop. Rows with fewer
+        stretches are padded with `[n, n]`, where `n` is the number of samples.
+
+    Raises:
+        ValueError: If there is no such axis.
+
+    Example:
+        >>> tfio.audio.split([0.9, 0.0, 0.5, 0.5, 0.0], axis=0, epsilon=0.1).numpy().tolist()
+        [[0, 1], [2, 4]]
     """
     with tf.name_scope(name or "split"):
         loud = _loud(input, axis, epsilon)
@@ -48,11 +78,26 @@ def split(input: Any, axis: Any, epsilon: Any, name: str | None = None) -> tf.Te
 
 
 @as_written
-def remix(input: Any, axis: Any, indices: Any, name: str | None = None) -> tf.Tensor:
-    """Keeps the samples that lie inside any interval, in their original order.
+def remix(
+    input: TensorLike, axis: Integer, indices: TensorLike, name: str | None = None
+) -> tf.Tensor:
+    """Keeps only the samples that lie inside some stretches, in their original order.
 
-    `indices` is shaped like the result of `split`, or is one `[segments, 2]` for every row. Rows
-    that keep fewer samples are padded with silence.
+    Args:
+        input: The samples. There may be any number of other axes.
+        axis: The axis of time.
+        indices: What `split` gave, or one `[stretches, 2]` for every row.
+        name: A name for the op in a graph.
+
+    Returns:
+        The samples that are kept. Rows that keep fewer are padded with silence.
+
+    Raises:
+        ValueError: If there is no such axis.
+
+    Example:
+        >>> tfio.audio.remix([1, 2, 3, 4, 5], axis=0, indices=[[0, 1], [2, 4]]).numpy().tolist()
+        [1, 3, 4]
     """
     with tf.name_scope(name or "remix"):
         values = _to_end(tf.convert_to_tensor(input), axis)
@@ -81,9 +126,15 @@ def remix(input: Any, axis: Any, indices: Any, name: str | None = None) -> tf.Te
 
 @as_written
 def fade(
-    input: Any, fade_in: Any, fade_out: Any, mode: str, name: str | None = None, *, axis: Any = 0
+    input: TensorLike,
+    fade_in: Integer,
+    fade_out: Integer,
+    mode: str,
+    name: str | None = None,
+    *,
+    axis: Integer = 0,
 ) -> tf.Tensor:
-    """Fades in and out, giving float32.
+    """Fades sound in and out.
 
     Args:
         input: Samples along `axis`. For `[batch, samples, channels]`, pass `axis=1`.
@@ -92,6 +143,16 @@ def fade(
         mode: "linear", "logarithmic" or "exponential".
         name: A name for the ops.
         axis: The axis of time.
+
+    Returns:
+        float32 samples, in the same shape.
+
+    Raises:
+        ValueError: If the mode is unknown.
+
+    Example:
+        >>> tfio.audio.fade(tf.ones([6]), 3, 3, "linear").numpy().tolist()
+        [0.0, 0.5, 1.0, 1.0, 0.5, 0.0]
     """
     if mode not in _CURVES:
         raise ValueError(f"mode must be one of {list(_CURVES)}, not {mode!r}.")

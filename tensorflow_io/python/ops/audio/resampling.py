@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import tensorflow as tf
 
 from tensorflow_io.python.ops.audio.samples import as_written, centred, positive_tensor, silence
 from tensorflow_io.python.ops.runtime import errors, library
+from tensorflow_io.python.ops.runtime.hints import Integer, TensorLike
 
 
 @as_written
-def resample(input: Any, rate_in: Any, rate_out: Any, name: str | None = None) -> tf.Tensor:
-    """Resamples with no delay, and with aliasing over 90 dB down. It has a gradient.
+def resample(
+    input: TensorLike, rate_in: Integer, rate_out: Integer, name: str | None = None
+) -> tf.Tensor:
+    """Changes the sample rate, with no delay and with aliasing over 90 dB down.
+
+    It has a gradient, so it can be part of a model.
 
     Args:
         input: `[samples]`, `[samples, channels]` or `[..., samples, channels]`.
@@ -23,6 +26,13 @@ def resample(input: Any, rate_in: Any, rate_out: Any, name: str | None = None) -
     Returns:
         `floor(samples * rate_out / rate_in)` samples of the same dtype, worked out in float32.
         Integers are rounded and clipped.
+
+    Raises:
+        ValueError: If a rate is no whole number above zero.
+
+    Example:
+        >>> tfio.audio.resample(tf.zeros([44100, 2]), 44100, 16000).shape
+        TensorShape([16000, 2])
     """
     samples = tf.convert_to_tensor(input)
     rates = positive_tensor(rate_in, "rate_in"), positive_tensor(rate_out, "rate_out")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import operator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import tensorflow as tf
 
@@ -12,8 +14,17 @@ from tensorflow_io.python.ops.runtime.arguments import is_symbolic
 #: What files store.
 DTYPES = (tf.uint8, tf.int16, tf.int32, tf.float32, tf.float64)
 
-#: For ops, which branch on no tensor. AutoGraph would take a tenth of a second to convert each.
-as_written = tf.autograph.experimental.do_not_convert
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def as_written(function: Function) -> Function:
+    """Keeps AutoGraph from converting an op, which would take a tenth of a second for no gain.
+
+    TensorFlow's decorator alone would hide the signature from `help()` and from editors.
+    """
+    wrapper = tf.autograph.experimental.do_not_convert(function)
+    return cast(Function, functools.update_wrapper(wrapper, function))
 
 
 def stored_dtype(dtype: Any) -> tf.DType:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
 
 from tensorflow_io.python.ops.audio.samples import as_written, centred
 from tensorflow_io.python.ops.runtime import library
+from tensorflow_io.python.ops.runtime.hints import Integer, Number, TensorLike
 
 _DECIBELS_PER_LOG = 10 / math.log(10)
 _KERNEL_SIZES = {1 << bits for bits in range(2, 17)}
@@ -16,9 +18,9 @@ _KERNEL_SIZES = {1 << bits for bits in range(2, 17)}
 
 @as_written
 def spectrogram(
-    input: Any, nfft: Any, window: Any, stride: Any, name: str | None = None
+    input: TensorLike, nfft: Integer, window: Integer, stride: Integer, name: str | None = None
 ) -> tf.Tensor:
-    """The magnitude of the short-time Fourier transform along the last axis.
+    """Gives the magnitude of the short-time Fourier transform along the last axis.
 
     Args:
         input: `[..., samples]`. Its end is padded with zeros.
@@ -29,6 +31,13 @@ def spectrogram(
 
     Returns:
         `[..., ceil(samples / stride), nfft // 2 + 1]`.
+
+    Raises:
+        ValueError: If `input` is a scalar.
+
+    Example:
+        >>> tfio.audio.spectrogram(tf.zeros([16000]), nfft=512, window=400, stride=160).shape
+        TensorShape([100, 257])
     """
     with tf.name_scope(name or "spectrogram"):
         samples = _floats(input)
@@ -69,12 +78,31 @@ def _gradient(op: tf.Operation, upstream: tf.Tensor) -> tf.Tensor:
 
 @as_written
 def inverse_spectrogram(
-    spectrogram: Any, nfft: Any, window: Any, stride: Any, iterations: Any = 30
+    spectrogram: TensorLike,
+    nfft: Integer,
+    window: Integer,
+    stride: Integer,
+    iterations: Integer = 30,
 ) -> tf.Tensor:
-    """Estimates the audio of `[..., frames, bins]` by Griffin-Lim, starting from zero phase.
+    """Estimates the sound that has a spectrogram, by the method of Griffin and Lim.
 
-    Returns `[..., (frames - 1) * stride + window]`, each signal scaled so that the peak of its
-    spectrogram is that of the one given.
+    Args:
+        spectrogram: Magnitudes of the shape `[..., frames, bins]`.
+        nfft: The length of each transform.
+        window: The length of the periodic Hann window.
+        stride: Samples from one frame to the next.
+        iterations: How often to refine the phase, which starts at zero.
+
+    Returns:
+        `[..., (frames - 1) * stride + window]`. Each signal is scaled so that its spectrogram has
+        the same peak as the one given.
+
+    Raises:
+        ValueError: If the spectrogram has fewer than two axes.
+
+    Example:
+        >>> tfio.audio.inverse_spectrogram(tf.ones([9, 33]), 64, 64, 16, iterations=2).shape
+        TensorShape([192])
     """
     magnitude = _floats(spectrogram)
     wanted = tf.complex(magnitude, tf.zeros_like(magnitude))
@@ -97,9 +125,33 @@ def inverse_spectrogram(
 
 @as_written
 def melscale(
-    input: Any, rate: Any, mels: Any, fmin: Any, fmax: Any, name: str | None = None
+    input: TensorLike,
+    rate: Number,
+    mels: Integer,
+    fmin: Number,
+    fmax: Number,
+    name: str | None = None,
 ) -> tf.Tensor:
-    """Sums the last axis of a spectrogram into `mels` triangular bands, on the HTK scale."""
+    """Sums the frequencies of a spectrogram into triangular bands on the HTK mel scale.
+
+    Args:
+        input: Magnitudes, with the frequencies along the last axis.
+        rate: The sample rate of the sound.
+        mels: How many bands to give.
+        fmin: The lower edge of the first band, in hertz.
+        fmax: The upper edge of the last band.
+        name: A name for the op in a graph.
+
+    Returns:
+        `[..., mels]`.
+
+    Raises:
+        ValueError: If `fmax` is over half the rate, or not over `fmin`.
+
+    Example:
+        >>> tfio.audio.melscale(tf.ones([100, 257]), 16000, mels=64, fmin=0, fmax=8000).shape
+        TensorShape([100, 64])
+    """
     with tf.name_scope(name or "melscale"):
         magnitude = _floats(input)
         bins = magnitude.shape[-1] if magnitude.shape.rank else None
@@ -111,13 +163,13 @@ def melscale(
 
 @as_written
 def dbscale(
-    input: Any,
-    top_db: Any,
-    ref: Any = 1.0,
-    amin: Any = 1e-10,
+    input: TensorLike,
+    top_db: Number | None,
+    ref: Number | Callable[[tf.Tensor], Number] = 1.0,
+    amin: Number = 1e-10,
     name: str | None = None,
     *,
-    axis: Any = None,
+    axis: int | Sequence[int] | None = None,
 ) -> tf.Tensor:
     """Turns amplitudes into decibels.
 
@@ -129,6 +181,16 @@ def dbscale(
         name: A name for the ops.
         axis: The axes along which to find the loudest value; by default, all. For a batch of
             spectrograms, `(-2, -1)` gives each its own floor.
+
+    Returns:
+        The decibels, in the same shape.
+
+    Raises:
+        tf.errors.InvalidArgumentError: If there is no such axis.
+
+    Example:
+        >>> tf.round(tfio.audio.dbscale([10.0, 1.0, 0.0], top_db=80)).numpy().tolist()
+        [20.0, 0.0, -60.0]
     """
     with tf.name_scope(name or "dbscale"):
         power = tf.square(_floats(input))
@@ -145,15 +207,45 @@ def dbscale(
 
 
 @as_written
-def freq_mask(input: Any, param: Any, name: str | None = None) -> tf.Tensor:
-    """Zeroes a random band of under `param` bins in each example of `[..., time, freq]`."""
+def freq_mask(input: TensorLike, param: Integer, name: str | None = None) -> tf.Tensor:
+    """Zeroes a random band of frequencies in each example, as SpecAugment does.
+
+    Args:
+        input: Spectrograms of the shape `[..., time, frequency]`.
+        param: The band has fewer bins than this.
+        name: A name for the op in a graph.
+
+    Returns:
+        The masked spectrograms.
+
+    Raises:
+        ValueError: If there are fewer than two axes.
+
+    Example:
+        >>> masked = tfio.audio.freq_mask(tf.ones([100, 64]), param=10)
+    """
     with tf.name_scope(name or "freq_mask"):
         return _mask(input, param, -1)
 
 
 @as_written
-def time_mask(input: Any, param: Any, name: str | None = None) -> tf.Tensor:
-    """Zeroes a random run of under `param` frames in each example of `[..., time, freq]`."""
+def time_mask(input: TensorLike, param: Integer, name: str | None = None) -> tf.Tensor:
+    """Zeroes a random run of frames in each example, as SpecAugment does.
+
+    Args:
+        input: Spectrograms of the shape `[..., time, frequency]`.
+        param: The run has fewer frames than this.
+        name: A name for the op in a graph.
+
+    Returns:
+        The masked spectrograms.
+
+    Raises:
+        ValueError: If there are fewer than two axes.
+
+    Example:
+        >>> masked = tfio.audio.time_mask(tf.ones([100, 64]), param=10)
+    """
     with tf.name_scope(name or "time_mask"):
         return _mask(input, param, -2)
 

@@ -11,7 +11,7 @@ import dataclasses
 import json
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tensorflow as tf
 
@@ -23,10 +23,15 @@ from tensorflow_io.python.ops.readers.rows import TensorRows, component_specs, f
 from tensorflow_io.python.ops.readers.tables.memory import open_arrow
 from tensorflow_io.python.ops.readers.tables.opening import declared_field, open_table
 from tensorflow_io.python.ops.runtime import bridge, errors
-from tensorflow_io.python.ops.runtime.arguments import is_symbolic
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, untensored
+from tensorflow_io.python.ops.runtime.hints import Filename, Filenames, Nest, TensorLike, Text
 from tensorflow_io.python.sources.columns.from_arrow import leaves_of, pyarrow
 from tensorflow_io.python.sources.columns.leaves import named
 from tensorflow_io.python.sources.formats import arrow_streams
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow as pa
 
 _MODES = ("keep_remainder", "drop_remainder", "auto")
 _LENGTHS = tf.TensorSpec([None], tf.int64)
@@ -106,17 +111,37 @@ class _StoredDataset(_Options, PlannedDataset):
 
 
 class ArrowDataset(_StoredDataset):
-    """Arrow data in memory: the bytes of an IPC file, or `arrow_buffer` in their place."""
+    """Arrow data in memory, as a tuple of columns for each row or batch.
+
+    Args:
+        serialized_batches: The bytes of an Arrow IPC file.
+        columns: The positions of the columns to read.
+        output_types: The dtype of each of those columns.
+        output_shapes: The shape of one row of each. By default the shapes are unknown.
+        batch_size: How many rows an element holds. By default it is one row, with no batch axis.
+        batch_mode: "keep_remainder" or "drop_remainder" for a last batch that is not full. "auto"
+            makes an element of each record batch.
+        arrow_buffer: The same bytes as a buffer, in place of `serialized_batches`.
+
+    Raises:
+        ValueError: If the data is damaged, or a column is not there.
+
+    Example:
+        >>> from tensorflow_io.arrow import ArrowDataset
+        >>> rows = ArrowDataset(tf.io.read_file("clicks.feather"), [1], (tf.int64,))
+        >>> int(next(iter(rows))[0])
+        18
+    """
 
     def __init__(
         self,
-        serialized_batches: Any,
-        columns: Any,
-        output_types: Any,
-        output_shapes: Any = None,
+        serialized_batches: Text | pa.Table | None,
+        columns: Sequence[int] | None,
+        output_types: Nest,
+        output_shapes: Nest | None = None,
         batch_size: int | None = None,
         batch_mode: str = "keep_remainder",
-        arrow_buffer: Any = None,
+        arrow_buffer: pa.Buffer | None = None,
     ) -> None:
         self._configure(columns, output_types, output_shapes, batch_size, batch_mode)
         distinct, shapes = list(dict.fromkeys(self._columns)), self._declared_shapes()
@@ -131,9 +156,7 @@ class ArrowDataset(_StoredDataset):
             if isinstance(data, pyarrow().Table):
                 table, lengths = data, [len(batch) for batch in data.to_batches()]
             else:
-                table, lengths = arrow_streams.read_file_bytes(
-                    data.numpy() if tf.is_tensor(data) else data
-                )
+                table, lengths = arrow_streams.read_file_bytes(untensored(data))
             opened = open_arrow(table, distinct, self._dtypes, shapes)
         self._start(opened.rows, [path[0] for path in opened.paths], lambda: lengths)
 
@@ -150,14 +173,38 @@ class ArrowDataset(_StoredDataset):
     @classmethod
     def from_record_batches(
         cls,
-        record_batches: Any,
-        output_types: Any,
-        output_shapes: Any = None,
-        columns: Any = None,
+        record_batches: pa.RecordBatch | Sequence[pa.RecordBatch],
+        output_types: Nest,
+        output_shapes: Nest | None = None,
+        columns: Sequence[int] | None = None,
         batch_size: int | None = None,
         batch_mode: str = "keep_remainder",
     ) -> ArrowDataset:
-        """One `pyarrow.RecordBatch`, or a list of them."""
+        """Reads Arrow record batches that are in memory.
+
+        Args:
+            record_batches: One batch, or a list of them.
+            output_types: The dtype of each of those columns.
+            output_shapes: The shape of one row of each. By default the shapes are unknown.
+            columns: The positions of the columns to read.
+            batch_size: How many rows an element holds. By default it is one row, with no batch
+                axis.
+            batch_mode: "keep_remainder" or "drop_remainder" for a last batch that is not full.
+                "auto" makes an element of each record batch.
+
+        Returns:
+            The dataset.
+
+        Raises:
+            ValueError: If a column is not there, or does not fit its dtype.
+
+        Example:
+            >>> import pyarrow
+            >>> from tensorflow_io.arrow import ArrowDataset
+            >>> batch = pyarrow.record_batch({"x": [5, 6]})
+            >>> len(ArrowDataset.from_record_batches(batch, (tf.int64,)))
+            2
+        """
         pa = pyarrow()
         batches = [record_batches] if isinstance(record_batches, pa.RecordBatch) else record_batches
         table = batches if isinstance(batches, pa.Table) else pa.Table.from_batches(list(batches))
@@ -166,26 +213,67 @@ class ArrowDataset(_StoredDataset):
     @classmethod
     def from_pandas(
         cls,
-        df: Any,
-        columns: Any = None,
+        df: pandas.DataFrame,
+        columns: Sequence[int] | None = None,
         preserve_index: bool = True,
         batch_size: int | None = None,
         batch_mode: str = "keep_remainder",
     ) -> ArrowDataset:
-        """A DataFrame. With `preserve_index`, its index is the last column."""
+        """Reads a pandas data frame.
+
+        Args:
+            df: The data frame.
+            columns: The positions of the columns to read.
+            preserve_index: Whether the index of the data frame is the last column.
+            batch_size: How many rows an element holds. By default it is one row, with no batch
+                axis.
+            batch_mode: "keep_remainder" or "drop_remainder" for a last batch that is not full.
+                "auto" makes an element of each record batch.
+
+        Returns:
+            The dataset.
+
+        Raises:
+            ValueError: If a column has a type that no tensor can hold.
+
+        Example:
+            >>> import pandas
+            >>> from tensorflow_io.arrow import ArrowDataset
+            >>> len(ArrowDataset.from_pandas(pandas.DataFrame({"x": [5, 6]})))
+            2
+        """
         table = _table_of(df, columns, preserve_index)
         return cls(table, *_described(table.schema, None), batch_size, batch_mode)
 
 
 class ArrowFeatherDataset(_StoredDataset):
-    """One or several Feather or Arrow IPC files, in order."""
+    """Feather or Arrow IPC files, as a tuple of columns for each row or batch.
+
+    Args:
+        filenames: The files, in order.
+        columns: The positions of the columns to read.
+        output_types: The dtype of each of those columns.
+        output_shapes: The shape of one row of each. By default the shapes are unknown.
+        batch_size: How many rows an element holds. By default it is one row, with no batch axis.
+        batch_mode: "keep_remainder" or "drop_remainder" for a last batch that is not full. "auto"
+            makes an element of each record batch.
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> from tensorflow_io.arrow import ArrowFeatherDataset
+        >>> int(next(iter(ArrowFeatherDataset("clicks.feather", [1], (tf.int64,))))[0])
+        18
+    """
 
     def __init__(
         self,
-        filenames: Any,
-        columns: Any,
-        output_types: Any,
-        output_shapes: Any = None,
+        filenames: Filenames,
+        columns: Sequence[int] | None,
+        output_types: Nest,
+        output_shapes: Nest | None = None,
         batch_size: int | None = None,
         batch_mode: str = "keep_remainder",
     ) -> None:
@@ -204,28 +292,69 @@ class ArrowFeatherDataset(_StoredDataset):
     @classmethod
     def from_schema(
         cls,
-        filenames: Any,
-        schema: Any,
-        columns: Any = None,
+        filenames: Filenames,
+        schema: pa.Schema,
+        columns: Sequence[int] | None = None,
         batch_size: int | None = None,
         batch_mode: str = "keep_remainder",
     ) -> ArrowFeatherDataset:
-        """Takes the types and shapes from a `pyarrow.Schema`."""
+        """Reads Feather or Arrow IPC files, with the dtypes and shapes of a schema.
+
+        Args:
+            filenames: The files, in order.
+            schema: The schema that gives the dtypes and shapes.
+            columns: The positions of the columns to read.
+            batch_size: How many rows an element holds. By default it is one row, with no batch
+                axis.
+            batch_mode: "keep_remainder" or "drop_remainder" for a last batch that is not full.
+                "auto" makes an element of each record batch.
+
+        Returns:
+            The dataset.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> import pyarrow
+            >>> from tensorflow_io.arrow import ArrowFeatherDataset
+            >>> schema = pyarrow.ipc.open_file("clicks.feather").schema
+            >>> len(ArrowFeatherDataset.from_schema("clicks.feather", schema))
+            100
+        """
         return cls(filenames, *_described(schema, columns), batch_size, batch_mode)
 
 
 class ArrowStreamDataset(_Options, PlannedDataset):
-    """IPC streams from "host:port", "unix:///path" or standard input ("fd://0"), one after another.
+    """Arrow IPC streams from sockets or standard input, one after another.
 
-    Each iteration connects anew. Its iterators cannot be checkpointed.
+    Each iteration connects anew. Its iterators cannot be saved in a checkpoint.
+
+    Args:
+        endpoints: Each is "host:port", "unix:///path", or "fd://0" for standard input.
+        columns: The positions of the columns to read.
+        output_types: The dtype of each of those columns.
+        output_shapes: The shape of one row of each. By default the shapes are unknown.
+        batch_size: How many rows an element holds. By default it is one row, with no batch axis.
+        batch_mode: "keep_remainder" or "drop_remainder" for a last batch that is not full. "auto"
+            makes an element of each record batch.
+
+    Raises:
+        ValueError: If an argument is malformed. A stream that cannot be reached is an error when
+            iteration starts.
+
+    Example:
+        >>> from tensorflow_io.arrow import ArrowStreamDataset
+        >>> piped = ArrowStreamDataset("fd://0", [0], (tf.int64,), batch_size=32)
     """
 
     def __init__(
         self,
-        endpoints: Any,
-        columns: Any,
-        output_types: Any,
-        output_shapes: Any = None,
+        endpoints: TensorLike,
+        columns: Sequence[int] | None,
+        output_types: Nest,
+        output_shapes: Nest | None = None,
         batch_size: int | None = None,
         batch_mode: str = "keep_remainder",
     ) -> None:
@@ -266,27 +395,73 @@ class ArrowStreamDataset(_Options, PlannedDataset):
     @classmethod
     def from_schema(
         cls,
-        endpoints: Any,
-        schema: Any,
-        columns: Any = None,
+        endpoints: TensorLike,
+        schema: pa.Schema,
+        columns: Sequence[int] | None = None,
         batch_size: int | None = None,
         batch_mode: str = "keep_remainder",
     ) -> ArrowStreamDataset:
-        """Takes the types and shapes from a `pyarrow.Schema`."""
+        """Reads Arrow IPC streams, with the dtypes and shapes of a schema.
+
+        Args:
+            endpoints: Each is "host:port", "unix:///path", or "fd://0" for standard input.
+            schema: The schema that gives the dtypes and shapes.
+            columns: The positions of the columns to read.
+            batch_size: How many rows an element holds. By default it is one row, with no batch
+                axis.
+            batch_mode: "keep_remainder" or "drop_remainder" for a last batch that is not full.
+                "auto" makes an element of each record batch.
+
+        Returns:
+            The dataset.
+
+        Raises:
+            ValueError: If a column has a type that no tensor can hold.
+
+        Example:
+            >>> import pyarrow
+            >>> from tensorflow_io.arrow import ArrowStreamDataset
+            >>> piped = ArrowStreamDataset.from_schema("fd://0", pyarrow.schema({"x": "int64"}))
+        """
         return cls(endpoints, *_described(schema, columns), batch_size, batch_mode)
 
     @classmethod
     def from_record_batches(
         cls,
-        record_batch_iter: Iterable[Any],
-        output_types: Any,
-        output_shapes: Any = None,
-        columns: Any = None,
+        record_batch_iter: Iterable[pa.RecordBatch],
+        output_types: Nest,
+        output_shapes: Nest | None = None,
+        columns: Sequence[int] | None = None,
         batch_size: int | None = None,
         batch_mode: str = "keep_remainder",
-        record_batch_iter_factory: Callable[[], Iterable[Any]] | None = None,
+        record_batch_iter_factory: Callable[[], Iterable[pa.RecordBatch]] | None = None,
     ) -> ArrowStreamDataset:
-        """Record batches as they are made. A second pass needs a list, or the factory."""
+        """Reads record batches as they are made.
+
+        Args:
+            record_batch_iter: The batches. A second epoch needs a list, or the factory.
+            output_types: The dtype of each of those columns.
+            output_shapes: The shape of one row of each. By default the shapes are unknown.
+            columns: The positions of the columns to read.
+            batch_size: How many rows an element holds. By default it is one row, with no batch
+                axis.
+            batch_mode: "keep_remainder" or "drop_remainder" for a last batch that is not full.
+                "auto" makes an element of each record batch.
+            record_batch_iter_factory: Gives the batches again, for each later epoch.
+
+        Returns:
+            The dataset.
+
+        Raises:
+            ValueError: If an argument is malformed.
+
+        Example:
+            >>> import pyarrow
+            >>> from tensorflow_io.arrow import ArrowStreamDataset
+            >>> batches = (pyarrow.record_batch({"x": [n]}) for n in range(3))
+            >>> len(list(ArrowStreamDataset.from_record_batches(batches, (tf.int64,))))
+            3
+        """
         again = record_batch_iter_factory
         if again is None and isinstance(record_batch_iter, Sequence):
             again = record_batch_iter.__iter__
@@ -298,12 +473,32 @@ class ArrowStreamDataset(_Options, PlannedDataset):
     @classmethod
     def from_pandas(
         cls,
-        data_frames: Any,
-        columns: Any = None,
+        data_frames: pandas.DataFrame | Iterable[pandas.DataFrame],
+        columns: Sequence[int] | None = None,
         preserve_index: bool = True,
         batch_size: int | None = None,
     ) -> ArrowStreamDataset:
-        """One DataFrame, or an iterable of them."""
+        """Reads pandas data frames as they are made.
+
+        Args:
+            data_frames: One data frame, or several with the same columns.
+            columns: The positions of the columns to read.
+            preserve_index: Whether the index of the data frame is the last column.
+            batch_size: How many rows an element holds. By default it is one row, with no batch
+                axis.
+
+        Returns:
+            The dataset.
+
+        Raises:
+            ValueError: If there is no data frame.
+
+        Example:
+            >>> import pandas
+            >>> from tensorflow_io.arrow import ArrowStreamDataset
+            >>> len(list(ArrowStreamDataset.from_pandas(pandas.DataFrame({"x": [5, 6]}))))
+            2
+        """
         frames = [data_frames] if hasattr(data_frames, "columns") else data_frames
         rest = iter(frames)
         if (first := next(rest, None)) is None:
@@ -322,11 +517,28 @@ class ArrowStreamDataset(_Options, PlannedDataset):
         )
 
 
-def list_feather_columns(filename: Any, **kwargs: Any) -> dict[str, Any]:
-    """The spec of each whole column. `memory=` gives the file's bytes in place of the file."""
+def list_feather_columns(filename: Filename, **kwargs: object) -> dict[str, tf.TypeSpec]:
+    """Describes the columns of a Feather or Arrow IPC file.
+
+    Args:
+        filename: A path or URL. It may be a string tensor.
+        **kwargs: `memory` gives the bytes of the file, in place of the file.
+
+    Returns:
+        By name, the spec of each whole column.
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> from tensorflow_io.arrow import list_feather_columns
+        >>> list_feather_columns("clicks.feather")["age"].shape
+        TensorShape([100])
+    """
     if memory := kwargs.get("memory"):
         pa = pyarrow()
-        data = pa.BufferReader(memory.numpy() if tf.is_tensor(memory) else memory)
+        data = pa.BufferReader(untensored(memory))
         table = pyarrow("feather").read_table(data, use_threads=False)
         leaves = [leaf for leaf in leaves_of(table.schema) if not leaf.problem]
         fields, count = [leaf.field(leaf.name) for leaf in leaves], len(table)
@@ -343,6 +555,19 @@ def list_feather_columns(filename: Any, **kwargs: Any) -> dict[str, Any]:
 def _table_of(df: Any, columns: Any, preserve_index: bool) -> Any:
     df = df if columns is None else df.iloc[:, list(columns)]
     return pyarrow().Table.from_pandas(df, preserve_index=bool(preserve_index), nthreads=1)
+
+
+def arrow_schema_to_tensor_types(
+    schema: pa.Schema,
+) -> tuple[tuple[tf.DType, ...], tuple[tf.TensorShape, ...]]:
+    """The `output_types` and `output_shapes` of all the columns of a schema."""
+    return _described(schema, None)[1:]
+
+
+def arrow_to_tensor_type(pa_t: pa.DataType) -> tuple[tf.DType, list[int | None]]:
+    """The dtype of a column of this type, and the shape of one row."""
+    (dtype,), (shape,) = arrow_schema_to_tensor_types(pyarrow().schema([("column", pa_t)]))
+    return dtype, shape.as_list()
 
 
 def _described(schema: Any, columns: Any) -> tuple[Any, Any, Any]:

@@ -12,6 +12,7 @@ from tensorflow_io.python.ops.compat.avro_datasets import records_of
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
 from tensorflow_io.python.ops.runtime import bridge, errors
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
+from tensorflow_io.python.ops.runtime.hints import DTypeLike, Filenames
 from tensorflow_io.python.ops.text.avro_features import parse
 from tensorflow_io.python.sources.avro import files, plans
 
@@ -19,31 +20,76 @@ from tensorflow_io.python.sources.avro import files, plans
 @dataclasses.dataclass(frozen=True)
 class _Feature:
     shape: Sequence[int]
-    dtype: Any
+    dtype: DTypeLike
 
 
 class DenseFeature(_Feature):
-    """A value, or arrays nested to exactly this shape."""
+    """A field of `ATDSDataset` that is one value, or arrays nested to exactly one shape.
+
+    Args:
+        shape: The shape of the field in one record.
+        dtype: That of its values.
+
+    Example:
+        >>> from tensorflow_io.python.experimental.atds.features import DenseFeature
+        >>> embedding = DenseFeature([64], tf.float32)
+    """
 
 
 class SparseFeature(_Feature):
-    """A record of the arrays `indices0`, `indices1`, ... and `values`. A size of -1 is unknown."""
+    """A field of `ATDSDataset` that is a record of `indices0`, `indices1`, ... and `values`.
+
+    Args:
+        shape: The dense shape of the field in one record. A size of -1 is unknown.
+        dtype: That of its values.
+
+    Example:
+        >>> from tensorflow_io.python.experimental.atds.features import SparseFeature
+        >>> words = SparseFeature([50_000], tf.float32)
+    """
 
 
 class VarlenFeature(_Feature):
-    """Nested arrays, given as a SparseTensor. Along a size of -1, their lengths may differ."""
+    """A field of `ATDSDataset` that is nested arrays. It is given as a sparse tensor.
+
+    Args:
+        shape: The shape of the field in one record. Along a size of -1, lengths may differ.
+        dtype: That of its values.
+
+    Example:
+        >>> from tensorflow_io.python.experimental.atds.features import VarlenFeature
+        >>> history = VarlenFeature([-1], tf.int64)
+    """
 
 
 class ATDSDataset(PlannedDataset):
-    """Batches of Avro records, as dicts with the keys of `features`, which name their fields.
+    """Batches of Avro records whose fields are laid out as tensors, as dicts.
 
-    Every file is read with the schema of the first. `shuffle_buffer_size` is in records, and
-    `reader_buffer_size` has no effect.
+    Args:
+        filenames: A file, folder or glob, or a list of them. All are read with the schema of the
+            first.
+        batch_size: How many records a batch holds.
+        features: For each field to read, a `DenseFeature`, `SparseFeature` or `VarlenFeature`.
+        drop_remainder: Whether to leave out a last batch that is not full.
+        reader_buffer_size: Has no effect.
+        shuffle_buffer_size: How many records to shuffle among. By default they stay in order.
+        num_parallel_calls: How many batches to parse at once.
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> from tensorflow_io.python.experimental.atds.features import DenseFeature
+        >>> features = {"age": DenseFeature([], tf.int64)}
+        >>> batches = tfio.experimental.columnar.ATDSDataset("clicks.avro", 2, features)
+        >>> next(iter(batches))["age"].numpy().tolist()
+        [18, 19]
     """
 
     def __init__(
         self,
-        filenames: Any,
+        filenames: Filenames,
         batch_size: int,
         features: Mapping[str, _Feature],
         drop_remainder: bool = False,

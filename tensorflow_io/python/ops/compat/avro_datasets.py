@@ -13,6 +13,7 @@ from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
 from tensorflow_io.python.ops.readers.rows import open_rows
 from tensorflow_io.python.ops.runtime import errors
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location, map_concealed
+from tensorflow_io.python.ops.runtime.hints import Filenames, Text
 from tensorflow_io.python.ops.text.avro_features import parse_avro, schema_text
 from tensorflow_io.python.sources.avro import files
 
@@ -28,15 +29,23 @@ class AvroRecordDataset(PlannedDataset):
         reader_schema: The schema, in JSON, to convert the records to. By default, each file's own.
         deterministic: As in `Dataset.interleave`.
         block_length: As in `Dataset.interleave`.
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> len(list(tfio.experimental.columnar.AvroRecordDataset("clicks.avro")))
+        100
     """
 
     def __init__(
         self,
-        filenames: Any,
+        filenames: Filenames | tf.data.Dataset,
         buffer_size: int | None = None,
         num_parallel_reads: int | None = None,
         num_parallel_calls: int | None = None,
-        reader_schema: Any = None,
+        reader_schema: Text | None = None,
         deterministic: bool = True,
         block_length: int = 1,
     ) -> None:
@@ -69,10 +78,10 @@ def records_of(urls: Any, schema: Any) -> PlannedDataset:
 
 
 def make_avro_record_dataset(
-    file_pattern: Any,
-    features: Mapping[str, Any],
+    file_pattern: Filenames,
+    features: Mapping[str, object],
     batch_size: int,
-    reader_schema: Any,
+    reader_schema: Text,
     reader_buffer_size: int | None = None,
     num_epochs: int | None = None,
     shuffle: bool = True,
@@ -82,10 +91,40 @@ def make_avro_record_dataset(
     num_parallel_reads: int | None = None,
     drop_final_batch: bool = False,
 ) -> tf.data.Dataset:
-    """Lists, shuffles, repeats, batches and parses Avro files. See `parse_avro` for `features`.
+    """Lists, shuffles, repeats, batches and parses Avro files, in one call.
 
-    With no `num_epochs` it repeats for ever. `shuffle` shuffles the files, and then the records in
-    a buffer of `shuffle_buffer_size` (10,000).
+    Args:
+        file_pattern: A file, folder or glob, or a list of them.
+        features: What to take from each record, as for `parse_avro`.
+        batch_size: How many records a batch holds.
+        reader_schema: The schema to read the records as, in JSON.
+        reader_buffer_size: Has no effect.
+        num_epochs: How often to go through the files. By default it never ends.
+        shuffle: Whether to shuffle the files, and then the records.
+        shuffle_buffer_size: How many records to shuffle among. The default is 10,000.
+        shuffle_seed: The seed of both shuffles.
+        prefetch_buffer_size: How many batches to prepare ahead.
+        num_parallel_reads: How many files to interleave.
+        drop_final_batch: Whether to leave out a last batch that is not full.
+
+    Returns:
+        A dataset of dicts, with the keys of `features`.
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> fields = '[{"name": "age", "type": "long"}]'
+        >>> batches = tfio.experimental.columnar.make_avro_record_dataset(
+        ...     "clicks.avro",
+        ...     {"age": tf.io.FixedLenFeature([], tf.int64)},
+        ...     batch_size=2,
+        ...     reader_schema='{"type": "record", "name": "click", "fields": ' + fields + "}",
+        ...     shuffle=False,
+        ... )
+        >>> next(iter(batches))["age"].numpy().tolist()
+        [18, 19]
     """
     names = location(file_pattern)
     if is_symbolic(names):

@@ -17,6 +17,7 @@ from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
 from tensorflow_io.python.ops.readers.databases.opening import constant, open_database
 from tensorflow_io.python.ops.readers.streams.arguments import text_argument, whole_argument
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.hints import DTypeLike, Integer, TensorLike, Text
 from tensorflow_io.python.sources.columns.from_arrow import leaves_of
 from tensorflow_io.python.sources.columns.leaves import named
 from tensorflow_io.python.sources.databases import base, bigquery
@@ -29,10 +30,14 @@ _SLOPPY_ROWS = 1024
 
 
 class BigQueryClient:
-    """Reads tables with Google's default credentials.
+    """A client of BigQuery's Storage Read API, with Google's default credentials.
 
     Args:
         endpoint: "HOST:PORT"; or "http://HOST:PORT" for no TLS and no credentials.
+
+    Example:
+        >>> from tensorflow_io.bigquery import BigQueryClient
+        >>> client = BigQueryClient()
     """
 
     class DataFormat(enum.Enum):
@@ -57,9 +62,9 @@ class BigQueryClient:
         project_id: str,
         table_id: str,
         dataset_id: str,
-        selected_fields: Any,
-        output_types: Sequence[Any] | None = None,
-        default_values: Sequence[Any] | None = None,
+        selected_fields: Sequence[str] | Mapping[str, Mapping] | None,
+        output_types: Sequence[DTypeLike] | None = None,
+        default_values: Sequence[object] | None = None,
         row_restriction: str = "",
         requested_streams: int = 1,
         data_format: DataFormat = DataFormat.AVRO,
@@ -81,6 +86,21 @@ class BigQueryClient:
             requested_streams: The most streams to divide the rows among.
             data_format: Unused.
             nulls: As for `tfio.read`. By default a null becomes 0, b"" or False.
+
+        Returns:
+            The session, whose rows `parallel_read_rows` reads.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> from tensorflow_io.bigquery import BigQueryClient
+            >>> session = BigQueryClient().read_session(
+            ...     "projects/my-project", "my-project", "births", "census", ["weight"]
+            ... )
+            >>> [float(row["weight"]) for row in session.parallel_read_rows()]
+            [3.5]
         """
         if not re.fullmatch(r"projects/[^/]+", text_argument("parent", parent)):
             raise ValueError(f"parent is 'projects/ID', not {parent!r}.")
@@ -100,7 +120,21 @@ class BigQueryClient:
         )
 
     def restore_session(self, text: str) -> BigQueryReadSession:
-        """The session that `to_json` described, for another worker or a later run."""
+        """Gives back a session, for another worker or a later run.
+
+        Args:
+            text: What the session's `to_json` gave.
+
+        Returns:
+            The session, with the same snapshot and streams.
+
+        Raises:
+            ValueError: If the text is not from `to_json`.
+
+        Example:
+            >>> from tensorflow_io.bigquery import BigQueryClient
+            >>> same = BigQueryClient().restore_session(session.to_json())
+        """
         state = json.loads(text)
         if not isinstance(state, dict) or state.get("format") != _FORMAT:
             raise ValueError("This is not from session.to_json(), or it is from a later release.")
@@ -110,18 +144,48 @@ class BigQueryClient:
 
 
 class BigQueryTestClient(BigQueryClient):
-    """Speaks to an emulator of the Storage Read API, with no TLS and no credentials."""
+    """Speaks to an emulator of the Storage Read API, with no TLS and no credentials.
+
+    Args:
+        fake_server_address: The emulator's "HOST:PORT".
+
+    Example:
+        >>> from tensorflow_io.bigquery import BigQueryTestClient
+        >>> client = BigQueryTestClient("localhost:9060")
+    """
 
     def __init__(self, fake_server_address: str) -> None:
         super().__init__(endpoint=f"http://{fake_server_address.removeprefix('http://')}")
 
 
 class BigQueryReadSession:
-    """What `read_session` gives. Its rows are `OrderedDict`s, sorted by name.
+    """A snapshot of a table, whose rows are `OrderedDict`s sorted by name.
 
-    The constructor describes a session that exists: `streams` are its streams' names, `schema` is
-    its serialized Arrow schema, and `client_resource` is a `BigQueryClient`. The others are as for
-    `read_session`, though the server has already settled all but the table and the fields.
+    `BigQueryClient.read_session` makes one. The constructor only describes a session that the
+    server has made already.
+
+    Args:
+        parent: "projects/ID", the project that pays.
+        project_id: The table's project.
+        table_id: The table.
+        dataset_id: Its dataset.
+        selected_fields: The columns, as for `read_session`.
+        selected_fields_repeated: Has no effect, since the schema decides.
+        output_types: As for `read_session`.
+        default_values: As for `read_session`.
+        row_restriction: Has no effect, since the server has settled it.
+        requested_streams: Has no effect either.
+        data_format: Has no effect. Rows always travel as Arrow.
+        streams: The names of the session's streams.
+        schema: Its Arrow schema, serialized.
+        client_resource: The client to read with.
+        nulls: As for `tfio.read`.
+
+    Raises:
+        ValueError: If the name of the table is malformed.
+
+    Example:
+        >>> rows = session.parallel_read_rows()
     """
 
     def __init__(
@@ -130,14 +194,14 @@ class BigQueryReadSession:
         project_id: str,
         table_id: str,
         dataset_id: str,
-        selected_fields: Any,
-        selected_fields_repeated: Any,
-        output_types: Sequence[Any] | None,
-        default_values: Sequence[Any] | None,
+        selected_fields: Sequence[str] | Mapping[str, Mapping] | None,
+        selected_fields_repeated: object,
+        output_types: Sequence[DTypeLike] | None,
+        default_values: Sequence[object] | None,
         row_restriction: str,
         requested_streams: int,
         data_format: BigQueryClient.DataFormat,
-        streams: Any,
+        streams: TensorLike,
         schema: bytes,
         client_resource: BigQueryClient,
         *,
@@ -162,11 +226,35 @@ class BigQueryReadSession:
         return session
 
     def get_streams(self) -> tf.Tensor:
-        """The names of the streams. The server may make fewer than were asked for."""
+        """Names the streams that the rows are divided among.
+
+        Returns:
+            A vector of names. The server may make fewer than were asked for.
+
+        Example:
+            >>> len(session.get_streams())
+            1
+        """
         return tf.constant(self._state["streams"], tf.string)
 
-    def read_rows(self, stream: Any, offset: Any = 0) -> PlannedDataset:
-        """The rows of one stream from `offset` on. Both may be tensors."""
+    def read_rows(self, stream: Text, offset: Integer = 0) -> PlannedDataset:
+        """Reads the rows of one stream.
+
+        Args:
+            stream: One of the names from `get_streams`.
+            offset: How many rows to skip.
+
+        Returns:
+            A dataset of `OrderedDict`s.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> len(list(session.read_rows(session.get_streams()[0])))
+            1
+        """
         return self._read({"streams": stream, "offset": offset})
 
     def parallel_read_rows(
@@ -174,15 +262,25 @@ class BigQueryReadSession:
         cycle_length: int | None = None,
         sloppy: bool = False,
         block_length: int = 1,
-        num_parallel_calls: Any = None,
+        num_parallel_calls: object = None,
     ) -> PlannedDataset:
-        """The rows of all streams, in the order that `tf.data.Dataset.interleave` would give.
+        """Reads all the streams, in the order that `tf.data.Dataset.interleave` would give.
 
         Args:
             cycle_length: How many streams are read at once; by default all, up to 16.
             sloppy: Lets the streams take longer turns, which are cheaper to merge.
             block_length: How many rows a stream gives in its turn.
             num_parallel_calls: Unused: each open stream has a thread.
+
+        Returns:
+            A dataset of `OrderedDict`s.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> batches = session.parallel_read_rows().batch(256)
         """
         cycle = _MOST_AT_ONCE if cycle_length in (None, tf.data.AUTOTUNE) else cycle_length
         block = max(whole_argument("block_length", block_length, 1), _SLOPPY_ROWS * bool(sloppy))
@@ -190,13 +288,34 @@ class BigQueryReadSession:
         return self._read({"streams": self._state["streams"], "cycle": cycle, "block": block})
 
     def shard(self, num_shards: int, index: int) -> BigQueryReadSession:
-        """The same session with every n-th stream. All workers must share one session."""
+        """Gives one worker every n-th stream. All workers must share one session.
+
+        Args:
+            num_shards: The number of workers.
+            index: This worker's number, from 0.
+
+        Returns:
+            The same session with only those streams.
+
+        Raises:
+            ValueError: If `index` is not below `num_shards`.
+
+        Example:
+            >>> mine = session.shard(4, 0).parallel_read_rows()
+        """
         count = whole_argument("num_shards", num_shards, 1)
         streams = self._state["streams"][whole_argument("index", index, 0, count - 1) :: count]
         return self._of({**self._state, "streams": streams})
 
     def to_json(self) -> str:
-        """Text for `BigQueryClient.restore_session`. It holds no credentials."""
+        """Describes the session, so that another process can read the same snapshot.
+
+        Returns:
+            Text for `BigQueryClient.restore_session`. It holds no credentials.
+
+        Example:
+            >>> text = session.to_json()
+        """
         return json.dumps(self._state)
 
     def _read(self, arguments: Mapping[str, Any]) -> PlannedDataset:

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.api.io_dataset import IODataset
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
 from tensorflow_io.python.ops.readers.databases.opening import constant, open_database
 from tensorflow_io.python.ops.readers.streams.arguments import text_argument, whole_argument
+from tensorflow_io.python.ops.runtime.hints import CellOptions, DTypeLike
 from tensorflow_io.python.sources.databases.bigtable import CELLS, DTYPES, KEY
 from tensorflow_io.python.sources.databases.bigtable_rows import BigtableFilter, RowSet, latest
 
@@ -19,10 +21,21 @@ _USUAL_LANES = 4
 
 
 class BigtableClient:
-    """Reads an instance with Google's default credentials, or the `BIGTABLE_EMULATOR_HOST`.
+    """A client of Google Cloud Bigtable, with Google's default credentials.
+
+    If `BIGTABLE_EMULATOR_HOST` is set, it speaks to that emulator instead.
 
     Args:
+        project_id: The Google Cloud project.
+        instance_id: The Bigtable instance.
         endpoint: "HOST:PORT"; or "http://HOST:PORT" for no TLS and no credentials.
+        app_profile_id: The app profile to read with.
+
+    Raises:
+        ValueError: If a name is malformed.
+
+    Example:
+        >>> client = tfio.bigtable.BigtableClient("my-project", "my-instance")
     """
 
     def __init__(
@@ -40,10 +53,38 @@ class BigtableClient:
         self.path += f"/instances/{_name('instance_id', instance_id)}"
 
     def get_table(self, table_id: str) -> BigtableTable:
+        """Names a table of the instance. It asks no server yet.
+
+        Args:
+            table_id: The name of the table.
+
+        Returns:
+            The table.
+
+        Raises:
+            ValueError: If the name is malformed.
+
+        Example:
+            >>> table = tfio.bigtable.BigtableClient("my-project", "my-instance").get_table("wind")
+        """
         return BigtableTable(self, table_id)
 
 
 class BigtableTable:
+    """One table of Bigtable. `BigtableClient.get_table` gives it.
+
+    Args:
+        client_resource: The client.
+        table_id: The name of the table.
+
+    Raises:
+        ValueError: If the name is malformed.
+
+    Example:
+        >>> client = tfio.bigtable.BigtableClient("my-project", "my-instance")
+        >>> table = tfio.bigtable.BigtableTable(client, "wind")
+    """
+
     def __init__(self, client_resource: BigtableClient, table_id: str) -> None:
         self._client = client_resource
         self._path = f"{client_resource.path}/tables/{_name('table_id', table_id)}"
@@ -53,10 +94,10 @@ class BigtableTable:
         columns: Sequence[str],
         row_set: RowSet | None,
         filter: BigtableFilter | None = None,
-        output_type: Any = tf.string,
-        **kwargs: Any,
+        output_type: DTypeLike = tf.string,
+        **kwargs: Unpack[CellOptions],
     ) -> PlannedDataset:
-        """A tensor of `len(columns)` for each row that has any of them, in the order of the keys.
+        """Reads the rows that have any of some columns, in the order of their keys.
 
         Args:
             columns: Each "family:qualifier".
@@ -65,6 +106,18 @@ class BigtableTable:
             output_type: Numbers are big-endian, and a bool is one byte.
             **kwargs: `with_keys=True` gives `(key, cells)`. A missing cell becomes `fill`, by
                 default 0 or b""; `nulls` is "drop" or "error" instead, or "mask" to add a mask.
+
+        Returns:
+            A dataset with a vector for each row, which has a cell for each of `columns`.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> table = tfio.bigtable.BigtableClient("my-project", "my-instance").get_table("wind")
+            >>> [row.numpy().tolist() for row in table.read_rows(["f:speed"], None)]
+            [[b'calm']]
         """
         return self._read(columns, row_set, filter, output_type, 1, **kwargs)
 
@@ -74,10 +127,31 @@ class BigtableTable:
         num_parallel_calls: int = tf.data.AUTOTUNE,
         row_set: RowSet | None = None,
         filter: BigtableFilter | None = None,
-        output_type: Any = tf.string,
-        **kwargs: Any,
+        output_type: DTypeLike = tf.string,
+        **kwargs: Unpack[CellOptions],
     ) -> PlannedDataset:
-        """As `read_rows`, but several of the server's key ranges are read at once, in turns."""
+        """Reads as `read_rows` does, but several of the server's key ranges at once.
+
+        Args:
+            columns: Each is "family:qualifier".
+            num_parallel_calls: How many ranges to read at once. They take turns in the result.
+            row_set: Which rows to read. The default is all.
+            filter: Which cells to consider. Of those that pass, the newest of each column is read.
+            output_type: The dtype of the cells. Numbers are big-endian, and a bool is one byte.
+            **kwargs: `with_keys`, `fill` and `nulls`, as for `read_rows`.
+
+        Returns:
+            A dataset with a vector for each row.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> table = tfio.bigtable.BigtableClient("my-project", "my-instance").get_table("wind")
+            >>> len(list(table.parallel_read_rows(["f:speed"], 4)))
+            1
+        """
         lanes = _USUAL_LANES if num_parallel_calls in (None, -1) else num_parallel_calls
         lanes = whole_argument("num_parallel_calls", lanes, 1, 1024)
         return self._read(columns, row_set, filter, output_type, lanes, **kwargs)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import Any
 
 import tensorflow as tf
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset
 from tensorflow_io.python.ops.readers.databases.documents import mongodb_arguments
@@ -19,18 +19,47 @@ from tensorflow_io.python.ops.readers.databases.opening import (
     shared,
 )
 from tensorflow_io.python.ops.readers.tables.opening import listed
+from tensorflow_io.python.ops.runtime.hints import (
+    ColumnChoice,
+    DatabaseOptions,
+    RowFilter,
+    TensorLike,
+    Text,
+)
 from tensorflow_io.python.sources.columns import conditions
 from tensorflow_io.python.sources.databases import elasticsearch, mongodb  # noqa: F401
 
 
 class MongoDBIODataset(PlannedDataset):
-    """Each document as a string of relaxed extended JSON.
+    """The documents of a MongoDB collection, each as a string of relaxed extended JSON.
 
-    It takes the keywords of `IODataset.from_mongodb` that choose documents and fields.
+    Args:
+        uri: A MongoDB URI. With None, that in `MONGODB_URI`.
+        database: The name of the database.
+        collection: The name of the collection.
+        columns: The fields to keep.
+        **kwargs: `query`, `pipeline`, `filter`, `key` and `parts`, as for
+            `tfio.IODataset.from_mongodb`.
+
+    Raises:
+        ConnectionError: If the server cannot be reached.
+        ValueError: If an argument is wrong, or the server refuses it.
+
+    Example:
+        >>> mongodb = tfio.experimental.mongodb
+        >>> texts = mongodb.MongoDBIODataset("mongodb://localhost", "test", "orders")
+        >>> b'"price": 9.5' in next(iter(texts)).numpy()
+        True
     """
 
     def __init__(
-        self, uri: Any, database: Any, collection: Any, *, columns: Any = None, **kwargs: Any
+        self,
+        uri: Text | None,
+        database: Text,
+        collection: Text,
+        *,
+        columns: ColumnChoice | None = None,
+        **kwargs: object,
     ) -> None:
         arguments = mongodb_arguments(uri, database, collection, kwargs)
         arguments |= {"as_json": True, "fields": list(listed(columns) or ())}
@@ -55,22 +84,33 @@ class ElasticsearchIODataset(PlannedDataset):
         key: A field with one unique value in each document, so that an iterator can resume.
         parts: How many slices to read side by side, or to deal out to workers.
         **kwargs: `label`, `dtypes`, `fill` and `nulls`, as for `tfio.read`.
+
+    Raises:
+        ConnectionError: If the server cannot be reached.
+        ValueError: If an argument is wrong, or the server refuses it.
+
+    Example:
+        >>> articles = tfio.experimental.elasticsearch.ElasticsearchIODataset(
+        ...     "http://localhost:9200", "articles", query={"match": {"title": "sea"}}
+        ... )
+        >>> next(iter(articles))["title"].numpy()
+        b'The sea'
     """
 
     def __init__(
         self,
-        nodes: Any,
-        index: Any,
-        doc_type: Any = None,
+        nodes: TensorLike | None,
+        index: Text,
+        doc_type: object = None,
         headers: Mapping[str, str] | None = None,
         internal: bool = True,
         *,
-        query: Mapping[str, Any] | None = None,
-        columns: Any = None,
-        filter: Any = None,
+        query: Mapping[str, object] | None = None,
+        columns: ColumnChoice | None = None,
+        filter: RowFilter | None = None,
         key: str | None = None,
         parts: int = 1,
-        **kwargs: Any,
+        **kwargs: Unpack[DatabaseOptions],
     ) -> None:
         nodes = constant("http://localhost:9200" if nodes is None else nodes)
         if query is not None and (not isinstance(query, Mapping) or "query" in query):

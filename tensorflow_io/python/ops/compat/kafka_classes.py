@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams import kafka
 from tensorflow_io.python.ops.readers.streams.stream import Columns, Options
 from tensorflow_io.python.ops.runtime import bridge
+from tensorflow_io.python.ops.runtime.arguments import untensored
+from tensorflow_io.python.ops.runtime.hints import Integer, StreamOptions, TensorLike, Text
 from tensorflow_io.python.sources.streams.kafka import (
     Configuration,
     KafkaWriter,
@@ -22,10 +25,31 @@ from tensorflow_io.python.sources.streams.kafka import (
 
 
 class KafkaGroupIODataset(StreamDataset):
-    """Joins a consumer group, and yields `(message, key)` from the group's committed offsets.
+    """Joins a Kafka consumer group, and gives `(message, key)` from its committed offsets on.
 
-    It ends after `max(stream_timeout, message_poll_timeout)` ms of silence, or never if
-    `stream_timeout` is -1. It also takes the options of docs/streams.md.
+    Args:
+        topics: The names of the topics.
+        group_id: The name of the consumer group.
+        servers: The brokers, as "HOST:PORT" with commas between them. The default is on localhost.
+        stream_timeout: It ends after this many milliseconds of silence, or after
+            `message_poll_timeout` if that is longer. With -1 it never ends.
+        message_poll_timeout: The least silence, in milliseconds, after which it ends.
+        configuration: librdkafka's settings, as a dict or as "name=value" strings.
+        internal: Has no effect.
+        **options: The options of every stream, which `tfio.IODataset.stream` lists.
+
+    Raises:
+        ValueError: If an argument is wrong. A server that cannot be reached is an error at the
+            latest when iteration starts.
+
+    Example:
+        >>> messages = tfio.experimental.streaming.KafkaGroupIODataset(
+        ...     ["events"], "trainers", "localhost:9092",
+        ...     configuration=["auto.offset.reset=earliest"],
+        ... )
+        >>> message, key = next(iter(messages))
+        >>> message.numpy()
+        b'first'
     """
 
     def __init__(
@@ -37,7 +61,7 @@ class KafkaGroupIODataset(StreamDataset):
         message_poll_timeout: int = 10000,
         configuration: Configuration = None,
         internal: bool = True,
-        **options: Any,
+        **options: Unpack[StreamOptions],
     ) -> None:
         if stream_timeout < -1:
             raise ValueError(f"stream_timeout is in ms, or -1 for no end; not {stream_timeout}.")
@@ -47,8 +71,33 @@ class KafkaGroupIODataset(StreamDataset):
 
 
 class KafkaBatchIODataset(StreamDataset):
-    """Like KafkaGroupIODataset, but each element is a dataset of the messages that have come:
-    at most `batch.num.messages` (1024) of them, gathered for at most a second."""
+    """Joins a Kafka consumer group. Each element is a dataset of the messages that have come.
+
+    That holds at most `batch.num.messages` of them, 1,024 by default, gathered for at most a
+    second.
+
+    Args:
+        topics: The names of the topics.
+        group_id: The name of the consumer group.
+        servers: The brokers, as "HOST:PORT" with commas between them. The default is on localhost.
+        stream_timeout: It ends after this many milliseconds of silence, or after
+            `message_poll_timeout` if that is longer. With -1 it never ends.
+        message_poll_timeout: The least silence, in milliseconds, after which it ends.
+        configuration: librdkafka's settings, as a dict or as "name=value" strings.
+        internal: Has no effect.
+        **options: The options of every stream, which `tfio.IODataset.stream` lists.
+
+    Raises:
+        ValueError: If an argument is wrong. A server that cannot be reached is an error at the
+            latest when iteration starts.
+
+    Example:
+        >>> arrivals = tfio.experimental.streaming.KafkaBatchIODataset(
+        ...     ["events"], "learners", "localhost:9092",
+        ...     configuration=["auto.offset.reset=earliest"],
+        ... )
+        >>> message, key = next(iter(next(iter(arrivals))))
+    """
 
     def __init__(
         self,
@@ -59,7 +108,7 @@ class KafkaBatchIODataset(StreamDataset):
         message_poll_timeout: int = 10000,
         configuration: Configuration = None,
         internal: bool = True,
-        **options: Any,
+        **options: Unpack[StreamOptions],
     ) -> None:
         settings = settings_of(configuration)
         size = int(settings.pop("batch.num.messages", 1024))
@@ -73,15 +122,33 @@ class KafkaBatchIODataset(StreamDataset):
 
 
 class KafkaDataset(StreamDataset):
-    """Reads each "topic[:partition[:offset[:last]]]" in turn. `last` is inclusive.
+    """Reads ranges of Kafka partitions in turn. `tfio.IODataset.from_kafka` does more.
 
-    With `eof`, each ends where its partition does now. Yields the message, or a tuple of it with
-    its key and/or its "partition:offset". `timeout` has no effect: polls are always short.
+    Args:
+        topics: Each is "topic[:partition[:offset[:last]]]". The offset `last` is included.
+        servers: The brokers, as "HOST:PORT" with commas between them. The default is on localhost.
+        group: The consumer group to commit to, if any.
+        eof: Whether each range ends where its partition does now.
+        timeout: Has no effect.
+        config_global: librdkafka's settings, as a dict or as "name=value" strings.
+        config_topic: More such settings.
+        message_key: Whether each element also holds the key.
+        message_offset: Whether each element also holds "partition:offset".
+        **options: The options of every stream, which `tfio.IODataset.stream` lists.
+
+    Raises:
+        ConnectionError: If the server cannot be reached.
+        ValueError: If an argument is wrong, or the server refuses it.
+
+    Example:
+        >>> from tensorflow_io.kafka import KafkaDataset
+        >>> [each.numpy() for each in KafkaDataset(["events"], "localhost:9092", eof=True)]
+        [b'first', b'second']
     """
 
     def __init__(
         self,
-        topics: Any,
+        topics: TensorLike,
         servers: str = "localhost",
         group: str = "",
         eof: bool = False,
@@ -90,7 +157,7 @@ class KafkaDataset(StreamDataset):
         config_topic: Configuration = None,
         message_key: bool = False,
         message_offset: bool = False,
-        **options: Any,
+        **options: Unpack[StreamOptions],
     ) -> None:
         def assemble(columns: Columns) -> Any:
             parts = [columns["message"], *([columns["key"]] if message_key else [])]
@@ -147,11 +214,28 @@ def send(messages: Any, topic: Any, servers: Any, configuration: Configuration, 
 
 
 def write_kafka(
-    message: Any, topic: Any, servers: Any = "localhost", name: str | None = None
-) -> Any:
-    """Sends a message, or each one of a tensor, to "topic" or "topic:partition", and returns it.
+    message: TensorLike, topic: Text, servers: Text = "localhost", name: str | None = None
+) -> tf.Tensor:
+    """Sends messages to Kafka, and waits until the brokers have stored them.
 
-    It waits until the brokers have stored it, so for many messages use a KafkaWriter.
+    For many messages, a `tfio.experimental.streaming.KafkaWriter` is faster.
+
+    Args:
+        message: A string, or a tensor of them.
+        topic: "topic" or "topic:partition".
+        servers: The brokers, as "HOST:PORT" with commas between them. The default is on localhost.
+        name: A name for the op in a graph.
+
+    Returns:
+        The same messages.
+
+    Raises:
+        tf.errors.OpError: If a message cannot be stored.
+
+    Example:
+        >>> from tensorflow_io.kafka import write_kafka
+        >>> write_kafka("third", "events", "localhost:9092").numpy()
+        b'third'
     """
     message = tf.convert_to_tensor(message, tf.string)
     with tf.control_dependencies([send(message, topic, servers, None, name)]):
@@ -159,7 +243,20 @@ def write_kafka(
 
 
 class KafkaOutputSequence:
-    """Sends items in the order of their indices, whatever order they are given in."""
+    """Sends items to Kafka in the order of their indices, whatever order they come in.
+
+    Args:
+        topic: "topic" or "topic:partition".
+        servers: The brokers, as "HOST:PORT" with commas between them. The default is on localhost.
+        configuration: librdkafka's settings, as a dict or as "name=value" strings.
+
+    Raises:
+        ValueError: If a setting is unknown.
+
+    Example:
+        >>> from tensorflow_io.kafka import KafkaOutputSequence
+        >>> items = KafkaOutputSequence("events", "localhost:9092")
+    """
 
     def __init__(
         self, topic: str, servers: str = "localhost", configuration: Configuration = None
@@ -168,15 +265,38 @@ class KafkaOutputSequence:
         self._waiting: dict[int, Any] = {}
         self._next = 0
 
-    def setitem(self, index: Any, item: Any) -> None:
+    def setitem(self, index: Integer, item: Text) -> None:
+        """Sets one item. It is queued once all those before it have been set.
+
+        Args:
+            index: The number of the item, from 0.
+            item: The message.
+
+        Raises:
+            ValueError: If that item has been set already.
+
+        Example:
+            >>> from tensorflow_io.kafka import KafkaOutputSequence
+            >>> items = KafkaOutputSequence("events", "localhost:9092")
+            >>> items.setitem(0, "third")
+            >>> items.flush()
+        """
         index = int(index)
         if index < self._next or index in self._waiting:
             raise ValueError(f"Item {index} has been set already; each index takes one item.")
-        self._waiting[index] = item.numpy() if tf.is_tensor(item) else item
+        self._waiting[index] = untensored(item)
         while self._next in self._waiting:
             self._writer.write(self._waiting.pop(self._next))
             self._next += 1
 
     def flush(self) -> None:
-        """Returns once every item up to the first missing index is stored, or raises."""
+        """Waits until every item before the first missing one is stored.
+
+        Raises:
+            OSError: If one could not be stored.
+
+        Example:
+            >>> from tensorflow_io.kafka import KafkaOutputSequence
+            >>> KafkaOutputSequence("events", "localhost:9092").flush()
+        """
         self._writer.flush()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -10,21 +10,55 @@ import tensorflow as tf
 from tensorflow_io.python.ops.compat.kafka_classes import send
 from tensorflow_io.python.ops.runtime import errors
 from tensorflow_io.python.ops.runtime.arguments import location
+from tensorflow_io.python.ops.runtime.hints import Filename, Nest
 from tensorflow_io.python.ops.text.text import write
 from tensorflow_io.python.sources.streams.kafka import DEFAULT_SERVERS, Configuration
 
 
 class IOLayer(tf.keras.layers.Layer):
-    """Returns its input. The layers that its factories make also write it somewhere."""
+    """A Keras layer that returns its input. Those from `text` and `kafka` also write it.
 
-    def call(self, inputs: Any) -> Any:
+    Example:
+        >>> float(tfio.experimental.IOLayer()(tf.constant(2.0)))
+        2.0
+    """
+
+    def call(self, inputs: Nest) -> Nest:
+        """Returns its input. Keras calls this.
+
+        Args:
+            inputs: A batch.
+
+        Returns:
+            The same batch.
+
+        Example:
+            >>> float(tfio.experimental.IOLayer().call(tf.constant(2.0)))
+            2.0
+        """
         return inputs
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
+    def compute_output_shape(self, input_shape: Sequence[int | None]) -> Sequence[int | None]:
+        """Says that the output has the shape of the input. Keras calls this.
+
+        Args:
+            input_shape: The shape of a batch.
+
+        Returns:
+            The same shape.
+
+        Example:
+            >>> tfio.experimental.IOLayer().compute_output_shape((None, 3))
+            (None, 3)
+        """
         return input_shape
 
     def sync(self) -> None:
-        """Has nothing to wait for: a call returns only once its examples are stored."""
+        """Does nothing, since a call of the layer returns only once its examples are stored.
+
+        Example:
+            >>> tfio.experimental.IOLayer.text("outputs.csv").sync()
+        """
 
     @classmethod
     def kafka(
@@ -34,13 +68,50 @@ class IOLayer(tf.keras.layers.Layer):
         servers: str | None = None,
         configuration: Configuration = None,
     ) -> IOLayer:
-        """Sends one message for each example: its values joined by commas, floats to 6 decimals."""
+        """Makes a layer that sends one Kafka message for each example.
+
+        A message is the example's values joined by commas, with floats to six decimals.
+
+        Args:
+            topic: The name of the topic.
+            partition: The number of the partition to send to.
+            servers: The brokers, as "HOST:PORT" with commas between them. The default is on
+                localhost.
+            configuration: librdkafka's settings, as a dict or as "name=value" strings.
+
+        Returns:
+            The layer, which returns its input.
+
+        Raises:
+            tf.errors.OpError: From a call of the layer, if a message cannot be stored.
+
+        Example:
+            >>> layer = tfio.experimental.IOLayer.kafka("events", servers="localhost:9092")
+            >>> same = layer(tf.constant([[0.5, 1.5]]))
+        """
         name, brokers = f"{topic}:{partition}", servers or DEFAULT_SERVERS
         return _SendingLayer(lambda lines: send(lines, name, brokers, configuration, None))
 
     @classmethod
-    def text(cls, filename: Any) -> IOLayer:
-        """Starts the file afresh, and writes one such line for each example."""
+    def text(cls, filename: Filename) -> IOLayer:
+        r"""Makes a layer that writes one line for each example, to a file that it starts afresh.
+
+        A line is the example's values joined by commas, with floats to six decimals.
+
+        Args:
+            filename: A path or URL. It may be a string tensor.
+
+        Returns:
+            The layer, which returns its input.
+
+        Raises:
+            OSError: If the store refuses, or cannot be reached.
+
+        Example:
+            >>> same = tfio.experimental.IOLayer.text("outputs.csv")(tf.constant([[0.5, 1.5]]))
+            >>> tf.io.read_file("outputs.csv").numpy()
+            b'0.500000,1.500000\n'
+        """
         url = location(filename)
         with errors.opening():
             write(url, "", append=False)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -12,6 +11,7 @@ from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.ops.runtime import errors
 from tensorflow_io.python.ops.runtime.arguments import location
+from tensorflow_io.python.ops.runtime.hints import Filename
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.writing.encoders import framed
 
@@ -19,8 +19,21 @@ _LISTS = {tf.int64: "int64_list", tf.float32: "float_list", tf.string: "bytes_li
 _PARSED_AT_ONCE = 64
 
 
-def save_dataset(dataset: tf.data.Dataset, tfrecord_path: Any, header_path: Any) -> None:
-    """Writes a dataset of dicts of fixed shapes. An Example keeps floats as float32."""
+def save_dataset(dataset: tf.data.Dataset, tfrecord_path: Filename, header_path: Filename) -> None:
+    """Writes a dataset of dicts as `tf.train.Example`s, which keep floats as float32.
+
+    Args:
+        dataset: Its elements are dicts of dense tensors with fixed shapes.
+        tfrecord_path: The TFRecord file of the elements.
+        header_path: The YAML file that holds their shapes and dtypes.
+
+    Raises:
+        ValueError: If the elements are of another form.
+
+    Example:
+        >>> rows = tf.data.Dataset.from_tensor_slices({"x": [1, 2]})
+        >>> tfio.experimental.serialization.save_dataset(rows, "rows.tfrecord", "rows.yaml")
+    """
     if not tf.executing_eagerly():
         raise ValueError("save_dataset runs only eagerly, so call it outside tf.function.")
     specs = dataset.element_spec
@@ -49,8 +62,27 @@ def save_dataset(dataset: tf.data.Dataset, tfrecord_path: Any, header_path: Any)
         header_file.write(text)
 
 
-def load_dataset(tfrecord_path: Any, header_path: Any) -> tf.data.Dataset:
-    """What `save_dataset` wrote, as dicts of int64, float32 and string tensors."""
+def load_dataset(tfrecord_path: Filename, header_path: Filename) -> tf.data.Dataset:
+    """Reads what `save_dataset` wrote.
+
+    Args:
+        tfrecord_path: The TFRecord file of the elements.
+        header_path: The YAML file that holds their shapes and dtypes.
+
+    Returns:
+        A dataset of dicts of int64, float32 and string tensors.
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> serialization = tfio.experimental.serialization
+        >>> rows = tf.data.Dataset.from_tensor_slices({"x": [1, 2]})
+        >>> serialization.save_dataset(rows, "rows.tfrecord", "rows.yaml")
+        >>> [int(row["x"]) for row in serialization.load_dataset("rows.tfrecord", "rows.yaml")]
+        [1, 2]
+    """
     yaml, url = require("yaml", "tfrecord"), location(header_path)
     with errors.opening(), blaming(storage.redact(url)), storage.open(url, "rb") as file:
         try:

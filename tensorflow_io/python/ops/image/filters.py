@@ -10,19 +10,41 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensorflow_io.python.ops.runtime.hints import Number, TensorLike
+
 # Times 1 / frequency, the sigma of a Gabor filter that is one octave wide.
 _OCTAVE = 3 * math.sqrt(math.log(2) / 2) / math.pi
 
 
 def gaussian(
-    input: Any,
-    ksize: Any,
-    sigma: Any,
+    input: TensorLike,
+    ksize: TensorLike,
+    sigma: TensorLike,
     mode: str | None = None,
-    constant_values: Any = None,
+    constant_values: Number | None = None,
     name: str | None = None,
 ) -> tf.Tensor:
-    """Blurs. `ksize` and `sigma` are each a number, or a pair for the height and the width."""
+    """Blurs pictures with a Gaussian kernel.
+
+    Args:
+        input: Floats of the shape `[batch, height, width, channels]`. Each channel is filtered by
+            itself.
+        ksize: The size of the kernel: a number, or a pair for the height and the width.
+        sigma: Its standard deviation in pixels: a number, or such a pair.
+        mode: How the edges are padded, as in `tf.pad`. The default is "CONSTANT".
+        constant_values: What "CONSTANT" pads with. The default is 0.
+        name: A name for the op in a graph.
+
+    Returns:
+        The blurred pictures, in the same shape.
+
+    Raises:
+        TypeError: If the values are no floats.
+        ValueError: If the pictures are no batch, or a size is not positive.
+
+    Example:
+        >>> blurred = tfio.experimental.filter.gaussian(tf.ones([1, 8, 8, 3]), ksize=3, sigma=1.0)
+    """
     with tf.name_scope(name or "gaussian"):
         images, sizes = _images(input), _pair(ksize, "ksize", tf.int32)
         sigmas = _pair(sigma, "sigma", tf.float64)
@@ -34,13 +56,32 @@ def gaussian(
 
 
 def laplacian(
-    input: Any,
-    ksize: Any,
+    input: TensorLike,
+    ksize: TensorLike,
     mode: str | None = None,
-    constant_values: Any = None,
+    constant_values: Number | None = None,
     name: str | None = None,
 ) -> tf.Tensor:
-    """A kernel of ones, whose centre makes the sum zero. `ksize` is odd, or a pair that are."""
+    """Finds edges, with a kernel of ones whose centre makes the sum zero.
+
+    Args:
+        input: Floats of the shape `[batch, height, width, channels]`. Each channel is filtered by
+            itself.
+        ksize: The size of the kernel: an odd number, or a pair for the height and the width.
+        mode: How the edges are padded, as in `tf.pad`. The default is "CONSTANT".
+        constant_values: What "CONSTANT" pads with. The default is 0.
+        name: A name for the op in a graph.
+
+    Returns:
+        The filtered pictures, in the same shape.
+
+    Raises:
+        TypeError: If the values are no floats.
+        ValueError: If the pictures are no batch, or a size is even.
+
+    Example:
+        >>> edges = tfio.experimental.filter.laplacian(tf.ones([1, 8, 8, 3]), ksize=3)
+    """
     with tf.name_scope(name or "laplacian"):
         images, sizes = _images(input), _pair(ksize, "ksize", tf.int32)
         known = tf.get_static_value(tf.convert_to_tensor(ksize))
@@ -52,36 +93,102 @@ def laplacian(
 
 
 def sobel(
-    input: Any, mode: str | None = None, constant_values: Any = None, name: str | None = None
+    input: TensorLike,
+    mode: str | None = None,
+    constant_values: Number | None = None,
+    name: str | None = None,
 ) -> tf.Tensor:
-    """The magnitude of the gradient, from the integer Sobel kernels."""
+    """Finds edges, with the integer Sobel kernels.
+
+    Args:
+        input: Floats of the shape `[batch, height, width, channels]`. Each channel is filtered by
+            itself.
+        mode: How the edges are padded, as in `tf.pad`. The default is "CONSTANT".
+        constant_values: What "CONSTANT" pads with. The default is 0.
+        name: A name for the op in a graph.
+
+    Returns:
+        The magnitude of the gradient, in the same shape.
+
+    Raises:
+        TypeError: If the values are no floats.
+        ValueError: If the pictures are no batch.
+
+    Example:
+        >>> edges = tfio.experimental.filter.sobel(tf.ones([1, 8, 8, 3]), mode="REFLECT")
+        >>> float(tf.reduce_max(edges))
+        0.0
+    """
     with tf.name_scope(name or "sobel"):
         return _edges(_images(input), 2, mode, constant_values)
 
 
 def prewitt(
-    input: Any, mode: str | None = None, constant_values: Any = None, name: str | None = None
+    input: TensorLike,
+    mode: str | None = None,
+    constant_values: Number | None = None,
+    name: str | None = None,
 ) -> tf.Tensor:
-    """The magnitude of the gradient, from the integer Prewitt kernels."""
+    """Finds edges, with the integer Prewitt kernels.
+
+    Args:
+        input: Floats of the shape `[batch, height, width, channels]`. Each channel is filtered by
+            itself.
+        mode: How the edges are padded, as in `tf.pad`. The default is "CONSTANT".
+        constant_values: What "CONSTANT" pads with. The default is 0.
+        name: A name for the op in a graph.
+
+    Returns:
+        The magnitude of the gradient, in the same shape.
+
+    Raises:
+        TypeError: If the values are no floats.
+        ValueError: If the pictures are no batch.
+
+    Example:
+        >>> edges = tfio.experimental.filter.prewitt(tf.ones([1, 8, 8, 3]), mode="REFLECT")
+        >>> float(tf.reduce_max(edges))
+        0.0
+    """
     with tf.name_scope(name or "prewitt"):
         return _edges(_images(input), 1, mode, constant_values)
 
 
 def gabor(
-    input: Any,
-    freq: Any,
-    sigma: Any = None,
-    theta: Any = 0,
-    nstds: Any = 3,
-    offset: Any = 0,
+    input: TensorLike,
+    freq: Number,
+    sigma: TensorLike | None = None,
+    theta: Number = 0,
+    nstds: Number = 3,
+    offset: Number = 0,
     mode: str | None = None,
-    constant_values: Any = None,
+    constant_values: Number | None = None,
     name: str | None = None,
 ) -> tf.Tensor:
-    """The complex correlation with scikit-image's Gabor kernel.
+    """Finds stripes of one frequency and direction, with scikit-image's Gabor kernel.
 
-    `freq` is in cycles per pixel, and `theta` and `offset` in radians. `sigma` is a number or
-    `(sigma_x, sigma_y)`; by default it makes the filter one octave wide.
+    Args:
+        input: Floats of the shape `[batch, height, width, channels]`. Each channel is filtered by
+            itself.
+        freq: The frequency, in cycles for each pixel.
+        sigma: A number, or `(sigma_x, sigma_y)`. By default the filter is one octave wide.
+        theta: The direction, in radians.
+        nstds: How many standard deviations the kernel reaches.
+        offset: The phase, in radians.
+        mode: How the edges are padded, as in `tf.pad`. The default is "CONSTANT".
+        constant_values: What "CONSTANT" pads with. The default is 0.
+        name: A name for the op in a graph.
+
+    Returns:
+        The complex response, in the same shape.
+
+    Raises:
+        TypeError: If the values are no floats.
+        ValueError: If the pictures are no batch.
+
+    Example:
+        >>> tfio.experimental.filter.gabor(tf.ones([1, 8, 8, 1]), freq=0.5).dtype
+        tf.complex64
     """
     with tf.name_scope(name or "gabor"):
         images = _images(input)

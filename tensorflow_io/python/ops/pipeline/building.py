@@ -115,7 +115,7 @@ def _map(call: _Call) -> Step:
 def _filter(call: _Call) -> Step:
     predicate = Function(call.given["predicate"], call.last.spec, "Dataset.filter()")
     result, scalar = predicate.output_spec, tf.TensorSpec([], tf.bool)
-    # If it gives anything else, the stock method says so.
+    # If the function gives anything else, the stock method raises the error.
     is_test = isinstance(result, tf.TensorSpec) and result.is_compatible_with(scalar)
     spec = call.last.spec if is_test else None
     return call.step(steps.Filter, predicate, spec=spec, predicate=predicate.replayed)
@@ -230,7 +230,7 @@ def _concatenate(call: _Call) -> Step:
     if not isinstance(other, stock.OfGraph):
         raise _Unplanned
     spec = call.tried(dataset=stand_in(other._last.spec)).element_spec
-    # A long chain of them becomes one step.
+    # A long chain of concatenations becomes one step.
     earlier = call.last.inputs if isinstance(call.last, steps.Concatenate) else (call.last,)
     return steps.Concatenate(
         (*earlier, other._last),
@@ -305,7 +305,7 @@ def _laid_out(source: Any, ids: range, lanes: int | None, budget: int | None = N
     order = Layout.of(sizes.measured(rows, selection.span(ids) if selection else ids), ids, *given)
     if rows.is_addressable and not lanes:
         order = Layout.permutation(order.ids, selection)
-    # No release has stored an order of some chosen rows by their estimated size.
+    # b63f3bc could not shuffle a selection of rows, so there is no older order to keep for one.
     differs = estimated.digest != order.digest and not selection
     return {
         "inputs": (source,),

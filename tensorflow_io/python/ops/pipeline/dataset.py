@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import operator
+import os
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -35,6 +36,7 @@ from tensorflow_io.python.ops.readers.provenance import Origin
 from tensorflow_io.python.ops.readers.rows import Assemble, Rows
 from tensorflow_io.python.ops.readers.streams.stream import Stream
 from tensorflow_io.python.ops.runtime import internals, workers
+from tensorflow_io.python.ops.runtime.hints import Integer
 from tensorflow_io.python.ops.runtime.internals import Dataset, nest
 from tensorflow_io.python.plan import cursor, positions
 from tensorflow_io.python.plan.graph import Step
@@ -65,7 +67,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         self._deferred = rows if isinstance(rows, decoding.Deferred) else None
         self._last = self._deferred.last if self._deferred else building.first_step(rows, assemble)
         if not tf.executing_eagerly():
-            # Later there might be another graph.
+            # The ops must be made now, since the graph that is being traced may be closed later.
             internals.variant_of(self)
 
     @property
@@ -80,25 +82,43 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         is_tracked = self._last.is_live and cursor.is_marked(self._last)
         return StreamIterator(self._last) if is_tracked else PlannedIterator(self._last)
 
-    def as_numpy_iterator(self) -> Any:
-        """As `tf.data.Dataset.as_numpy_iterator`; the iterator has `get_state` and `set_state`."""
+    def as_numpy_iterator(self) -> states.NumpyIterator:
+        """Iterates over the elements as NumPy arrays, as `tf.data.Dataset` does.
+
+        Returns:
+            An iterator, which also has `get_state` and `set_state`.
+
+        Example:
+            >>> rows = tfio.read("clicks.parquet").as_numpy_iterator()
+            >>> next(rows)["city"]
+            b'Lima'
+        """
         if not tf.executing_eagerly() or any(
             isinstance(each, tf.data.DatasetSpec) for each in nest.flatten(self.element_spec)
         ):
-            # The stock method has the error to give.
+            # These cases are errors, and the stock method words them.
             return super().as_numpy_iterator()
         return states.NumpyIterator(self)
 
     def explain(self) -> None:
-        """Prints how each step runs, and how it resumes."""
+        """Prints how each step runs, and how it resumes.
+
+        Example:
+            >>> tfio.read("clicks.parquet").batch(32).explain()
+            /.../clicks.parquet: 100 rows, read in blocks; resume: constant
+              batch(32)  one kernel call gathers a range of rows; resume: constant
+        """
         explaining.explain(self)
 
-    def show(self, path: Any = None, count: int = 16) -> None:
+    def show(self, path: str | os.PathLike[str] | None = None, count: int = 16) -> None:
         """Draws the first pictures, or the waveforms of the first sounds, with their labels.
 
         Args:
             path: A PNG file to write. By default it draws in a notebook, or writes samples.png.
             count: How many samples to draw. Batches are taken apart.
+
+        Raises:
+            ValueError: If the elements hold no picture and no sound.
 
         Example:
             >>> tfio.IODataset.from_image_files("photos", labels=True).show("photos.png")
@@ -126,7 +146,9 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         lanes: int | None = None,
         reshuffle_each_iteration: bool = True,
     ) -> Self:
-        """Shuffles all the rows, anew for each epoch. See docs/shuffling.md.
+        """Shuffles all the rows, anew for each epoch, even if they do not fit in memory.
+
+        The order depends only on the seed and the epoch, so it can be resumed at any row.
 
         Args:
             seed: By default it follows `tf.random.set_seed`, or is drawn.
@@ -134,8 +156,16 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
                 only its own blocks if `n` divides it. By default up to 24, as memory allows.
             reshuffle_each_iteration: If False, every epoch has the order of the first.
 
+        Returns:
+            The shuffled dataset.
+
+        Raises:
+            ValueError: If the dataset is a stream, or an earlier step rules it out. The message
+                says which.
+
         Example:
-            >>> batches = tfio.read("clicks").global_shuffle(seed=1).repeat().batch(256)
+            >>> shuffled = tfio.read("clicks.parquet").global_shuffle(seed=1)
+            >>> batches = shuffled.repeat().batch(256)
         """
         reshuffles = reshuffle_each_iteration is None or bool(reshuffle_each_iteration)
         return self._picking(building.global_shuffle(self._rows, seed, lanes, reshuffles))
@@ -149,8 +179,8 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
     ) -> tuple[Self, ...]:
         """Divides the rows among datasets, in the same way in every epoch, process and release.
 
-        Each side keeps the order of its rows. Without `by`, the counts are exact. Windows are
-        split in time, and those that two sides would share are left out.
+        Each side keeps the order of its rows. Without `by`, the counts are exact. Windows are split
+        in time, and those that two sides would share are left out.
 
         Args:
             fractions: The share of each side. They add up to 1.
@@ -162,8 +192,13 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Returns:
             A dataset for each fraction.
 
+        Raises:
+            ValueError: If the fractions do not add up to 1, or a column is unknown.
+
         Example:
-            >>> train, validation = tfio.read("clicks").split([0.9, 0.1], by="user")
+            >>> train, validation = tfio.read("clicks.parquet").split([0.9, 0.1])
+            >>> len(train), len(validation)
+            (90, 10)
         """
         if deferred := self._deferred:
             by, stratify = deferred.picker(by, "by"), deferred.picker(stratify, "stratify")
@@ -190,8 +225,14 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             Dicts of `tokens`, `segment_ids` and `positions`. A row's texts count from 1, and its
             padding has the segment 0. Positions count from 0 in each segment.
 
+        Raises:
+            ValueError: If no column holds lists of integers, or several do and `column` is None.
+
         Example:
-            >>> batches = tfio.read("corpus").global_shuffle(1).pack(2048, eos=50256).batch(8)
+            >>> texts = tf.data.Dataset.from_tensor_slices(tf.ragged.constant([[5, 6, 7], [8, 9]]))
+            >>> files = tfio.write(texts, "corpus", overwrite=True)
+            >>> [row["tokens"].numpy().tolist() for row in tfio.read("corpus").pack(4, eos=1)]
+            [[5, 6, 7, 1], [8, 9, 1, 0]]
         """
         length = building.count_of("length", length, packing.MAX_LENGTH)
         hazards.check(step := packing.pack(self._last, length, column, eos, bool(whole)))
@@ -203,11 +244,19 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Args:
             size: The rows in a window. Rows that do not fill one are left out.
             stride: How many rows lie between the starts of two windows.
-            by: A column, a list of them, or a function of a row. All the rows of a window then
-                have the same values there. The rows of a group need not be next to one another.
+            by: A column, a list of them, or a function of a row. All the rows of a window then have
+                the same values there. The rows of a group need not be next to one another.
+
+        Returns:
+            A dataset of the windows.
+
+        Raises:
+            ValueError: If `size` or `stride` is less than 1, or a column is unknown.
 
         Example:
-            >>> days = tfio.read("sales").windows(48, by="store").global_shuffle(1).batch(64)
+            >>> visits = tfio.read("clicks.parquet").windows(3, by="user")
+            >>> next(iter(visits))["age"].numpy().tolist()
+            [18, 28, 38]
         """
         size, stride = building.count_of("size", size), building.count_of("stride", stride)
         return self._with(windowing.windows(self._last, size, stride, by))
@@ -222,28 +271,63 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             By column name: `count`, `nulls`, `minimum`, `maximum`, `mean`, `variance`,
             `vocabulary`, `frequencies` and `is_complete`. It prints as a table.
 
+        Raises:
+            ValueError: If the dataset never ends.
+
         Example:
-            >>> stats = train.stats()
-            >>> scale = keras.layers.Normalization(None, stats["age"].mean, stats["age"].variance)
-            >>> cities = keras.layers.StringLookup(vocabulary=stats["city"].vocabulary)
+            >>> stats = tfio.read("clicks.parquet").stats()
+            >>> float(stats["age"].mean), len(stats["city"].vocabulary)
+            (42.5, 2)
         """
         return statistics.stats(self._last, building.count_of("max_vocabulary", max_vocabulary))
 
     def position(self, step: int) -> Position:
-        """Where the data stands once every worker has taken `step` elements."""
+        """Says where a global shuffle stands once every worker has taken `step` elements.
+
+        Args:
+            step: How many elements, such as batches, each worker has taken.
+
+        Returns:
+            A place that `starting_at` takes, with any batch size and any number of workers.
+
+        Raises:
+            ValueError: If the dataset has no global shuffle, or a step whose output cannot be
+                counted.
+
+        Example:
+            >>> batches = tfio.read("clicks.parquet").global_shuffle(seed=1).repeat().batch(10)
+            >>> position = batches.position(12)
+            >>> position.epoch, position.offset
+            (1, 20)
+        """
         return positions.position(self._last, operator.index(step), locating.count)
 
     def starting_at(self: Self, position: Sequence[int]) -> Self:
-        """The rest of this dataset from a `(seed, epoch, offset)`, in place of any `skip`.
+        """Gives the rest of this dataset from a position on, in place of any `skip`.
 
         Without a `repeat`, that is the rest of one epoch, however often it is iterated.
+
+        Args:
+            position: What `position` gave, or its `(seed, epoch, offset)`.
+
+        Returns:
+            The dataset from there on.
+
+        Raises:
+            ValueError: If the dataset has no global shuffle, or its rows are now in another order.
+
+        Example:
+            >>> batches = tfio.read("clicks.parquet").global_shuffle(seed=1).batch(10)
+            >>> len(list(batches.starting_at(batches.position(3))))
+            7
         """
         return self._with(positions.starting_at(self._last, position))
 
     def shard_parts(self: Self, num_shards: int, index: int, *, even: bool = False) -> Self:
-        """A share that is read without reading the others.
+        """Gives one worker a share of the rows that it can read without reading the others.
 
-        It is one stretch of the rows if their number is known, and else every n-th file or part.
+        The share is one stretch of the rows if their number is known. Otherwise it is every n-th
+        file or part.
 
         Args:
             num_shards: The number of workers.
@@ -251,8 +335,15 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             even: Whether all shares must have the same number of rows. The rows are then counted
                 first, and fewer than `num_shards` at the end are left out.
 
+        Returns:
+            That worker's dataset.
+
+        Raises:
+            ValueError: If `index` is not below `num_shards`, or an earlier step rules it out.
+
         Example:
-            >>> mine = tfio.read("clicks").shard_parts(3, 0, even=True)
+            >>> len(tfio.read("clicks.parquet").shard_parts(3, 0, even=True))
+            33
         """
         divide = selecting.even_share if even else building.shard_parts
         if even and self._deferred and not self._deferred.can_precede("even"):
@@ -260,28 +351,55 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         share = building.share_of("shard_parts", num_shards, index)
         return self._picking(divide(self._rows, *share))
 
-    def locate(self, step: int, *, checkpoint_dir: Any = None) -> list[Origin]:
-        """The file and row of each row of element `step`, counted from zero through the epochs.
+    def locate(
+        self, step: int, *, checkpoint_dir: str | os.PathLike[str] | None = None
+    ) -> list[Origin]:
+        """Finds the file and the row that each row of an element came from.
 
         Args:
-            step: With batches, the number of training steps before the one in question.
+            step: The number of the element, counted from zero through the epochs. With batches, it
+                is the number of training steps before the one in question.
             checkpoint_dir: That of a `tfio.fit` run, whose seeds then stand for those not given.
+
+        Returns:
+            The `(file, row)` of each row of that element.
+
+        Raises:
+            ValueError: If the dataset has no such element, or a step hides where rows come from.
+
+        Example:
+            >>> [origin.row for origin in tfio.read("clicks.parquet").batch(3).locate(2)]
+            [6, 7, 8]
         """
         return locating.locate(self._last, operator.index(step), checkpoint_dir)
 
     def map(
-        self: Self, map_func: Callable[..., Any], *args: Any, seed: int | None = None, **kwargs: Any
+        self: Self,
+        map_func: Callable[..., object],
+        *args: object,
+        seed: int | None = None,
+        **kwargs: object,
     ) -> Self:
-        """As `tf.data.Dataset.map`; before a batch it runs on whole batches, if that is safe.
+        """Applies a function to each element, as `tf.data.Dataset.map` does.
+
+        If a `batch` follows, the function runs on whole batches wherever that gives the same
+        values.
 
         Args:
             map_func: A function of one element.
             *args: Those of the stock method.
-            seed: With it, every random draw in the function depends only on the seed, the epoch
-                and the row: not on threads, the size of a batch, or the worker.
+            seed: With it, every random draw in the function depends only on the seed, the epoch and
+                the row: not on threads, the size of a batch, or the worker.
             **kwargs: Those of the stock method.
 
+        Returns:
+            A dataset of the results.
+
+        Raises:
+            TypeError: If the function does not take the elements.
+
         Example:
+            >>> photos = tfio.IODataset.from_image_files("photos", (32, 32))
             >>> flipped = photos.map(tf.image.random_flip_left_right, seed=1)
         """
         if seed is None:
@@ -296,22 +414,69 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             )
         return self._with(step)
 
-    def shuffle(self: Self, buffer_size: Any, *args: Any, **kwargs: Any) -> Self:
-        """As `tf.data.Dataset.shuffle`; the buffer holds row ids if it can."""
+    def shuffle(self: Self, buffer_size: Integer, *args: object, **kwargs: object) -> Self:
+        """Shuffles through a buffer, in the same order as `tf.data.Dataset.shuffle` does.
+
+        The buffer holds the numbers of the rows if it can, which is faster. To mix all the rows of
+        a large data set, use `global_shuffle`.
+
+        Args:
+            buffer_size: How many elements to draw from.
+            *args: Those of the stock method.
+            **kwargs: Those of the stock method.
+
+        Returns:
+            The shuffled dataset.
+
+        Raises:
+            tf.errors.InvalidArgumentError: If `buffer_size` is not positive.
+
+        Example:
+            >>> shuffled = tfio.read("clicks.parquet").shuffle(1000, seed=1)
+        """
         return self._step("shuffle", buffer_size, *args, **kwargs)
 
     def batch(
-        self: Self, batch_size: Any, drop_remainder: Any = False, *args: Any, **kwargs: Any
+        self: Self,
+        batch_size: Integer,
+        drop_remainder: bool | tf.Tensor = False,
+        *args: object,
+        **kwargs: object,
     ) -> Self:
-        """As `tf.data.Dataset.batch`. On a stream, a batch is cut short at `max_wait_ms`."""
+        """Stacks consecutive elements, as `tf.data.Dataset.batch` does.
+
+        On a stream, a batch is cut short once it has waited for `max_wait_ms`.
+
+        Args:
+            batch_size: How many elements a batch holds.
+            drop_remainder: Whether to leave out a last batch that is not full.
+            *args: Those of the stock method.
+            **kwargs: Those of the stock method.
+
+        Returns:
+            A dataset of the batches.
+
+        Raises:
+            tf.errors.InvalidArgumentError: If `batch_size` is not positive.
+
+        Example:
+            >>> [len(batch["age"]) for batch in tfio.read("clicks.parquet").batch(40)]
+            [40, 40, 20]
+        """
         return self._step("batch", batch_size, drop_remainder, *args, **kwargs)
 
     def shard(
-        self: Self, num_shards: Any, index: Any, name: str | None = None, *, even: bool = False
+        self: Self,
+        num_shards: Integer,
+        index: Integer,
+        name: str | None = None,
+        *,
+        even: bool = False,
     ) -> Self:
-        """As `tf.data.Dataset.shard`, but a stream is divided by its partitions.
+        """Gives one worker every n-th element, as `tf.data.Dataset.shard` does.
 
-        It also turns off tf.distribute's own sharding.
+        A stream is divided by its partitions instead. This also turns off the sharding that
+        `tf.distribute` would do by itself.
 
         Args:
             num_shards: The number of workers.
@@ -320,8 +485,15 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             even: Whether all workers must get the same number of elements. Fewer than `num_shards`
                 at the end are then left out, and one worker's state holds for all.
 
+        Returns:
+            That worker's dataset.
+
+        Raises:
+            tf.errors.InvalidArgumentError: If `index` is not below `num_shards`.
+
         Example:
-            >>> batches = rows.global_shuffle(1).shard(3, 0, even=True).batch(256)
+            >>> len(tfio.read("clicks.parquet").global_shuffle(1).shard(3, 0, even=True))
+            33
         """
         if even and self._deferred and self._deferred.can_precede("even"):
             return self._picking(building.even_shard(self._rows, num_shards, index))
@@ -329,14 +501,44 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             return self._with(building.even_shard(self._last, num_shards, index))
         return self._step("shard", num_shards, index, name)
 
-    def ignore_errors(self: Self, *args: Any, **kwargs: Any) -> Self:
-        """As `tf.data.Dataset.ignore_errors`. Functions before it then run on single rows."""
-        careful = lowering.Lowering(lowering.mode_of(self._last, careful=True))
-        rows = stock.Lowered(lowering.lower(self._last, careful), self._last)
+    def ignore_errors(self: Self, *args: object, **kwargs: object) -> Self:
+        """Drops each element that fails, as `tf.data.Dataset.ignore_errors` does.
+
+        The functions before it then run on single rows, which is slower.
+
+        Args:
+            *args: Those of the stock method.
+            **kwargs: Those of the stock method.
+
+        Returns:
+            The dataset without those elements.
+
+        Example:
+            >>> rows = tfio.read("clicks.parquet")
+            >>> inverses = rows.map(lambda row: tf.debugging.check_numerics(1 / row["user"], ""))
+            >>> len(list(inverses.ignore_errors()))
+            90
+        """
+        row_by_row = lowering.Lowering(lowering.mode_of(self._last, row_by_row=True))
+        rows = stock.Lowered(lowering.lower(self._last, row_by_row), self._last)
         return self._opaque(rows, "ignore_errors", args, kwargs)
 
-    def apply(self: Self, transformation_func: Callable[[Any], Any]) -> Self:
-        """As `tf.data.Dataset.apply`."""
+    def apply(self: Self, transformation_func: Callable[[Dataset], Dataset]) -> Self:
+        """Passes the dataset to a function, as `tf.data.Dataset.apply` does.
+
+        Args:
+            transformation_func: Takes a dataset, and gives another.
+
+        Returns:
+            What the function gave.
+
+        Raises:
+            TypeError: If the function gives no dataset.
+
+        Example:
+            >>> len(tfio.read("clicks.parquet").apply(lambda rows: rows.take(5)))
+            5
+        """
         given: Any = self
         if dealing.is_dynamic_service(transformation_func):
             given = stock.Lowered(lowering.lower_for_service(self._last), self._last)
@@ -382,7 +584,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
 
 
 class StreamDataset(PlannedDataset):
-    """A dataset whose iterator knows which records have been delivered. See docs/streams.md."""
+    """A dataset whose iterator knows which records have been delivered."""
 
     @property
     def skipped_messages(self) -> int:
@@ -392,11 +594,12 @@ class StreamDataset(PlannedDataset):
 
 
 def _stock_method(name: str) -> Callable[..., Any]:
-    @functools.wraps(getattr(Dataset, name), assigned=("__name__",), updated=())
+    """It has the stock method's signature and documentation."""
+
+    @functools.wraps(getattr(Dataset, name), updated=())
     def method(self: PlannedDataset, *args: Any, **kwargs: Any) -> PlannedDataset:
         return self._step(name, *args, **kwargs)
 
-    method.__doc__ = f"As `tf.data.Dataset.{name}`."
     return method
 
 

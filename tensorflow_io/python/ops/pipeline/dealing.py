@@ -26,7 +26,9 @@ _MAX_MIXED_RUNS, _RUNS_FOR_EACH_MIXED = 4, 8
 
 def is_dynamic_service(transformation: Any) -> bool:
     """Whether it is what `tf.data.experimental.service.distribute` gives for dynamic sharding."""
-    if not inspect.isfunction(transformation) or "data_service" not in transformation.__module__:
+    # A function that `exec` made belongs to no module.
+    module = getattr(transformation, "__module__", None) or ""
+    if not inspect.isfunction(transformation) or "data_service" not in module:
         return False
     mode = inspect.getclosurevars(transformation).nonlocals.get("processing_mode")
     return mode in ("distributed_epoch", tf.data.experimental.service.ShardingPolicy.DYNAMIC)

@@ -126,7 +126,7 @@ class _Replay:
 
     def _branches(self, op: tf.Operation, inputs: list[Any], keys: tf.Tensor) -> list[Any]:
         def branch(graph: Any) -> Callable[[], Any]:
-            # A branch must give something.
+            # TensorFlow refuses a branch that has no result.
             return ours(lambda: [*self.run(graph, inputs[1:], keys), keys])
 
         branches = [*map(branch, internals.called_graphs(op))]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import tensorflow as tf
 
 from tensorflow_io.python.ops.pipeline import stock
@@ -14,14 +12,19 @@ from tensorflow_io.python.plan.graph import Step, steps_of
 from tensorflow_io.python.plan.sources import Opaque, Records, Rows, lineage
 
 
-def explain(dataset: Any) -> None:
+def explain(dataset: tf.data.Dataset) -> None:
     """Prints, for each step of any dataset, how it runs and how it resumes.
 
     Args:
         dataset: A `tf.data.Dataset`, made by this library or not.
 
+    Raises:
+        TypeError: If `dataset` is no `tf.data.Dataset`.
+
     Example:
-        >>> tfio.explain(tfio.read("clicks").filter(lambda row: row["age"] > 17).batch(256))
+        >>> tfio.explain(tfio.read("clicks.parquet").batch(32))
+        /.../clicks.parquet: 100 rows, read in blocks; resume: constant
+          batch(32)  one kernel call gathers a range of rows; resume: constant
     """
     if not isinstance(dataset, tf.data.Dataset):
         raise TypeError(f"explain takes a tf.data.Dataset, not {type(dataset).__name__}.")

@@ -42,12 +42,12 @@ class Mode:
     #: Whether elements carry the marks that a cursor is made of.
     marked: bool = False
     #: Whether functions run on single rows, so that an error costs no other row.
-    careful: bool = False
+    row_by_row: bool = False
     #: Whether shuffles and batches, too, work on single rows as they were written.
     as_written: bool = False
-    #: Whether rows carry their ids, for `locate`; and whether they then need no values.
+    #: Whether rows carry their ids, for `locate`. With `ids_only`, their values are not even read.
     origins: bool = False
-    blind: bool = False
+    ids_only: bool = False
     #: Whether the start says which iteration it is, as it does with marks. Else tf.data counts.
     numbered: bool = False
     #: Whether a shuffle measures the rows rather than trust their estimated size.
@@ -155,12 +155,14 @@ class Held:
     element_bytes: int | None = None
     #: Whether a function may have run on rows that nobody is going to ask for.
     runs_ahead: bool = False
-    #: How many ids each element stands for, and how many the shuffles of ids span.
+    #: The distance between the ids of two elements in a row, and how many ids the shuffle buffers
+    #: so far hold together.
     stride: int = 1
     window: int = 0
-    #: Whether a filter has dropped some.
+    #: Whether a filter has dropped some ids, so that those which are left may lie far apart.
     is_sparse: bool = False
-    #: Gives the elements that had some marks.
+    #: Given some marks, gives a flow of the elements that had them. Resuming refills buckets with
+    #: it.
     recall: Any = None
     #: For the streams that feed it, by the name of their mark, the number of the session.
     sessions: Mapping[str, int] = dataclasses.field(default_factory=dict)
@@ -216,7 +218,7 @@ class Held:
         The flow that comes with it has noted which it is.
         """
         maps = self.maps
-        if self.mode.as_written or (self.mode.careful and maps):
+        if self.mode.as_written or (self.mode.row_by_row and maps):
             return self, None
         try:
             spec = self.reader.batch_spec if self.reader else self.held_batch_spec

@@ -85,7 +85,7 @@ class Flow(Held):
     def chunks(self) -> tuple[Flow, bool]:
         """Applies all that waits to whole chunks, if that is possible. Also says whether it was."""
         regroups = self.decodes and not self.is_live
-        if self.mode.careful or not (self.reader or regroups or isinstance(self, Chunks)):
+        if self.mode.row_by_row or not (self.reader or regroups or isinstance(self, Chunks)):
             return self, False
         flow, spec = self.batched()
         if not vectorize.is_columnar(spec):
@@ -121,22 +121,26 @@ class Flow(Held):
         raise NotImplementedError
 
     def unchanged(self, step: Any) -> Flow:
-        return self._apart().noting(step, "holds for the whole pipeline")
+        return self._with_separator().noting(step, "holds for the whole pipeline")
 
     def map(self, step: Any, function: Function) -> Flow:
-        if self.mode.blind:
-            return self if function.is_identity else self._apart()
+        if self.mode.ids_only:
+            return self if function.is_identity else self._with_separator()
         if not (function.is_pure or function.draws_freely):
             rows = self.elements().each(Waiting(step, function))
             advice = "; with seed= its draws can run on batches" * bool(function.program_seed)
             return rows.noting(step, f"runs on each element: {STATEFUL}{advice}")
-        flow = self if function.is_identity else self._apart()
+        flow = self if function.is_identity else self._with_separator()
         flow = flow.but(waiting=(*self.waiting, Waiting(step, function)))
         return flow.noting(step, "runs on each element, as no batch follows it")
 
     def prefetch(self, step: Any, size: int) -> Flow:
         # Whether tf.data deletes a prefetch of nothing depends on its release.
-        flow = self._apart() if size else self._apart(lambda dataset: dataset.prefetch(0))
+        flow = (
+            self._with_separator()
+            if size
+            else self._with_separator(lambda dataset: dataset.prefetch(0))
+        )
         return flow.but(waiting=(*self.waiting, Waiting(step))).noting(step, "as written")
 
     def filter(self, step: Any, predicate: Function) -> Flow:
@@ -244,11 +248,11 @@ class Flow(Held):
 
     def grouped(self, step: Any, groups: Groups) -> Elements:
         """The batches of a grouping step as elements. Only prefetches are waiting by now."""
-        spec = internals.batched(self.held) if self.mode.blind else step.spec
+        spec = internals.batched(self.held) if self.mode.ids_only else step.spec
 
         def finish(element: Any) -> Any:
             batch, row_marks = groups.expand(element)
-            batch = batch if self.mode.blind else batching.conformed(batch, spec, step.padding)
+            batch = batch if self.mode.ids_only else batching.conformed(batch, spec, step.padding)
             own = row_marks if self.mode.origins else marks.last(row_marks)
             return tuple(structure.to_tensor_list(spec, batch)), own
 
@@ -292,7 +296,7 @@ class Flow(Held):
         rows = flow.into(Chunks, groups=groups, size=step.size or 1, batch_spec=spec, held=held)
         return rows.noting(step, "takes each batch for a chunk of rows")
 
-    def _apart(self, stage: Callable[[Dataset], Dataset] = stages.apart) -> Flow:
+    def _with_separator(self, stage: Callable[[Dataset], Dataset] = stages.separator) -> Flow:
         """Leaves a stage where a step that waits was written, if there is a dataset yet."""
         return self
 
@@ -439,11 +443,11 @@ class Elements(Flow):
 
         return self.but(build=build, held=step.spec).noting(step, self._PICKS)
 
-    def _apart(self, stage: Callable[[Dataset], Dataset] = stages.apart) -> Flow:
+    def _with_separator(self, stage: Callable[[Dataset], Dataset] = stages.separator) -> Flow:
         return self.but(build=staged(self.build, stage), skipping=self.skipping)
 
     def _count(self) -> Any:
-        # Inside a graph, only the dataset itself knows.
+        # Inside a graph the length is a tensor, which only the dataset itself can give.
         traced = self.length is None and not self.mode.marked and not tf.executing_eagerly()
         return self.build(Start()).cardinality() if traced else self.length
 

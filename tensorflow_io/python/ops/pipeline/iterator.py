@@ -75,7 +75,7 @@ class PlannedIterator(states.Stateful, internals.LazyIterator):
 
     def _start_direct(self, start: Start) -> bool:
         """Says whether the graph allows it."""
-        mode = mode_of(self._graph, marked=True, careful=False)
+        mode = mode_of(self._graph, marked=True, row_by_row=False)
         flow = Lowering(mode).elements(self._graph)
         if not flow.direct or mode.as_written or not flow.direct.are_small:
             return False
@@ -92,7 +92,8 @@ class PlannedIterator(states.Stateful, internals.LazyIterator):
                 self._direct = None
 
     def _start_marked(self, start: Start) -> None:
-        # Making a dataset takes longer than a short epoch, so a dropped iterator leaves its own.
+        # Building a dataset can take longer than a short epoch. So an iterator that is dropped
+        # leaves its dataset for the next one.
         spare = [] if start.mark else self._last.lowered.setdefault("spare", [])
         self._register, marked = spare.pop() if spare else (stages.Register(), None)
         marked = self._marked(start, built=marked)
@@ -164,9 +165,9 @@ class PlannedIterator(states.Stateful, internals.LazyIterator):
         options.experimental_warm_start = False
         return dataset.with_options(options)
 
-    def _marked(self, start: Start, careful: bool = False, built: Any = None) -> Dataset:
+    def _marked(self, start: Start, row_by_row: bool = False, built: Any = None) -> Dataset:
         last = self._graph
-        flow = Lowering(mode_of(last, marked=True, careful=careful)).elements(last)
+        flow = Lowering(mode_of(last, marked=True, row_by_row=row_by_row)).elements(last)
         self.lowering, self._start, self._runs_ahead = None, start, flow.runs_ahead
         if built is not None:
             self._mark_spec = built.mark_spec
@@ -200,7 +201,7 @@ class PlannedIterator(states.Stateful, internals.LazyIterator):
         return marks.from_line(line, self._mark_spec) if len(line) else self._start.mark
 
     def _restart(self, dataset: Dataset) -> None:
-        # In place, since a tf.function may have captured the iterator.
+        # The same iterator is restarted, since a tf.function may have captured it.
         self._dataset = stages.restart(self, dataset)
         self._register.write(stages.int64([]))
 
@@ -213,14 +214,15 @@ class PlannedIterator(states.Stateful, internals.LazyIterator):
                     return self._pack_direct(direct.next())
             if not self._pack or not internals.runs_ops_at_once():
                 return super()._next_internal()
-            # TensorFlow's own walks the element spec anew for each element, at twice the cost.
+            # TensorFlow's own method would walk the element spec for each element, at twice the
+            # cost.
             return self._pack(self._get_next(internals.resource_of(self)))
         except (tf.errors.InvalidArgumentError, tf.errors.DataLossError) as error:
             locating.blame_long_text(self._graph, error)
             if self.lowering or not self._runs_ahead:
                 raise
         # One bad row has failed its whole chunk. Row by row, all that come before it are delivered.
-        self._restart(self._marked(Start(self._start.iteration, self._mark()), careful=True))
+        self._restart(self._marked(Start(self._start.iteration, self._mark()), row_by_row=True))
         return self._next_internal()
 
     @functools.cached_property

@@ -14,7 +14,7 @@ from tensorflow_io.python.ops.pipeline.functions import Function
 from tensorflow_io.python.ops.pipeline.lowering import Lowering, mode_of
 from tensorflow_io.python.ops.readers import provenance
 from tensorflow_io.python.ops.runs.checkpoints import Folder
-from tensorflow_io.python.ops.runs.pins import Pins
+from tensorflow_io.python.ops.runs.input_versions import InputVersions
 from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.plan import cursor, seeds
 from tensorflow_io.python.plan.graph import Step, steps_of, walk
@@ -54,9 +54,9 @@ def locate(last: Step, step: int, checkpoint_dir: Any) -> list[provenance.Origin
         epoch, offset = (0, step) if last.length == math.inf else divmod(step, last.length)
         last, step = Skip((last,), last.spec, offset, stock=lambda x: x.skip(offset)), 0
 
-    blind = not any(map(_needs_values, walk(last)))
+    ids_only = not any(map(_needs_values, walk(last)))
     numbered = cursor.is_marked(last)
-    lowering = Lowering(mode_of(last, origins=True, blind=blind, numbered=numbered))
+    lowering = Lowering(mode_of(last, origins=True, ids_only=ids_only, numbered=numbered))
     flow, only_ids = lowering.elements(last), stages.Mapping(lambda element: element[1])
     ids = only_ids(flow.build(Start()))
     for _ in range(0 if numbered else epoch):
@@ -130,7 +130,7 @@ def _of_run(last: Step, folder: Folder, step: int) -> tuple[Step, int]:
     last = seeds.apply(last, seeds.choose(last, data.get("seeds")))
     if (draw_seed := saved.facts.get("draw_seed")) is not None:
         last = keys.all_keyed(last, draw_seed)
-    if changes := Pins(steps_of(last, Rows)).changes(folder, saved.facts["inputs"]):
+    if changes := InputVersions(steps_of(last, Rows)).changes(folder, saved.facts["inputs"]):
         raise ValueError(f"The data has changed since {saved.name} was saved: {changes}.")
     if "state" in data:
         last = states.with_orders(last, data["state"].get("orders", []))

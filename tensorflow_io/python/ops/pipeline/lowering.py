@@ -28,7 +28,7 @@ def mode_of(last: Step, **wanted: bool) -> Mode:
     """With TFIO_OPTIMIZE=0, no step is rewritten in any mode."""
     as_written = not all(step.is_rewritten for step in graph.walk(last))
     wanted.setdefault("numbered", wanted.get("marked", False))
-    return Mode(**wanted | ({"careful": True, "as_written": True} if as_written else {}))
+    return Mode(**wanted | ({"row_by_row": True, "as_written": True} if as_written else {}))
 
 
 class Lowering:

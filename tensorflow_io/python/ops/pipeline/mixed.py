@@ -158,7 +158,7 @@ def by_position(step: Any, flows: Sequence[Indexed], mode: Mode) -> Flow:
     return Indexed(
         mode=mode,
         held=ID,
-        reader=None if mode.blind else reader,
+        reader=None if mode.ids_only else reader,
         source=reader,
         element_bytes=None if has_maps else reader.row_bytes,
         notes=notes | {step: "works out each position's source and row"},

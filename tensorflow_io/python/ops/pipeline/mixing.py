@@ -51,7 +51,7 @@ def _shares(weights: Any, count: int) -> Sequence[float]:
         raise ValueError(f"The weights of a mix are finite and not negative: {weights!r:.200}")
     if not given.any():
         raise ValueError("The weights of this mix are all 0. At least one has to be positive.")
-    # Rounded, so that [3, 1] and [0.75, 0.25] are the same mix.
+    # The weights are rounded, so that [3, 1] and [0.75, 0.25] are the same mix.
     shares = given.astype(np.float64) / given.max()
     return [max(float(f"{each:.12g}"), _LEAST_WEIGHT) if each else 0 for each in shares]
 

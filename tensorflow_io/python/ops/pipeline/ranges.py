@@ -29,7 +29,7 @@ def start(step: Any, mode: Mode, origin: str) -> Flow:
     """All the rows of a source. `origin` names the mark that holds their ids for `locate`."""
     reader: Reader = dataclasses.replace(step.reader, origin=origin)
     known: Any = {"mode": mode, "held": ID, "element_bytes": reader.row_bytes}
-    known |= {"reader": None if mode.blind else reader}
+    known |= {"reader": None if mode.ids_only else reader}
     count = "an unknown number of" if reader.count is None else reader.count
     known["notes"] = {step: f"{count} rows, read in blocks"}
     if reader.rows.count is not None:
@@ -56,7 +56,7 @@ class Indexed(Flow):
     #: The reader, which `locate` needs even if it reads no values.
     source: Any
     first: int
-    #: An int, or a tensor while tracing.
+    #: The position to stop before: an int, or a tensor while tracing.
     stop: Any
     step: int = 1
     endless: bool = False
@@ -251,7 +251,7 @@ class Indexed(Flow):
     def _by_iteration(self, firsts: Dataset) -> Dataset:
         """Where TensorFlow makes the iterators, only a stage of its own can count them."""
         counter = self.counter
-        # With one more stage, tf.data's state of the other order fails to restore, as it should.
+        # The extra stage makes tf.data refuse a state that was saved under the order of b63f3bc.
         firsts = stages.cancellable(firsts) if getattr(counter, "estimated", None) else firsts
         if not self.period:
             # The range is never used up. Repeating it gives the dataset its cardinality.
@@ -262,8 +262,8 @@ class Indexed(Flow):
             iteration = library.ops.io_iteration(known, pair[1])
             return iteration, pair[0] + iteration * self.period
 
-        draws = stages.draws_of(counter, self.first, self.step, self.period)
-        return internals.stock_zip((firsts, draws), None).scan(int64(-1), shift)
+        epochs = stages.epoch_counter_of(counter, self.first, self.step, self.period)
+        return internals.stock_zip((firsts, epochs), None).scan(int64(-1), shift)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)

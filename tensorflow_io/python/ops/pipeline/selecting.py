@@ -30,7 +30,7 @@ class Chosen(NamedTuple):
         first = building.reshuffled(self.shuffle, source, budget) if self.shuffle else source
         return shuffling.extended(first, self.later)
 
-    def plain(self) -> Step:
+    def unshuffled(self) -> Step:
         """The rows in their own order, through the maps that always give the same."""
         maps = [step for step in self.later if isinstance(step, Map | Keyed)]
         if any(not _is_fixed(step) for step in maps):

@@ -32,8 +32,10 @@ def split(last: Step, fractions: Any, by: Any, stratify: Any, seed: int) -> list
     source: Any = chosen.source
     reader, count = source.reader, source.length
     if stratify is not None:
-        pick = columns.picker(plain := chosen.plain(), stratify, "stratify")
-        found = columns.ids_and(plain, lambda x: columns.hashed(pick(x), salt, "stratify"), "split")
+        pick = columns.picker(in_order := chosen.unshuffled(), stratify, "stratify")
+        found = columns.ids_and(
+            in_order, lambda x: columns.hashed(pick(x), salt, "stratify"), "split"
+        )
         labels = np.concatenate([np.zeros(0, np.int64), *(each for _, each in found)])
         sides = _stratified(labels, ends)
     elif reader.windows:
@@ -82,7 +84,7 @@ def _stratified(labels: np.ndarray, ends: Sequence[float]) -> np.ndarray:
     places = _permuted(ranks, np.repeat(sizes, sizes), np.repeat(keys, sizes))
     sides, left = np.zeros(len(order), np.uint8), sizes
     for first, end in itertools.pairwise([0, *_cuts(len(order), ends)[:-1]]):
-        # Python's integers, since the product may not fit 64 bits.
+        # This uses Python's integers, since the product may not fit 64 bits.
         running = np.cumsum(left).astype(object) * (end - first) // max(1, len(order) - first)
         left = left - np.diff(running.astype(np.int64), prepend=0)
         sides[order] += places >= np.repeat(sizes - left, sizes)

@@ -273,8 +273,12 @@ class Shuffle(Wrapper):
         super().__init__([source], variant_of(op), source.element_spec)
 
 
-class Draws(Wrapper):
-    """Random numbers, of which the first tells how many iterators came before this one."""
+class EpochCounter(Wrapper):
+    """Counts the iterators that are made, where only TensorFlow sees them being made.
+
+    Each iterator of it gives other random numbers. `IoIteration` works out from the first of them
+    how many iterators came before.
+    """
 
     def __init__(self) -> None:
         generator = tf.raw_ops.DummySeedGenerator()
@@ -284,10 +288,10 @@ class Draws(Wrapper):
         super().__init__([], variant, tf.TensorSpec([], tf.int64))
 
 
-def draws_of(step: Any, *share: Any) -> Draws:
-    """The draws that count the iterations of one share of a step's elements."""
+def epoch_counter_of(step: Any, *share: Any) -> EpochCounter:
+    """The counter of the iterations over one share of a step's elements."""
     with internals.eagerly(not step.traced):
-        return step.iterations.setdefault(("draws", *share), Draws())
+        return step.iterations.setdefault(("draws", *share), EpochCounter())
 
 
 def iterations_of(step: Any) -> Dataset:
@@ -296,7 +300,7 @@ def iterations_of(step: Any) -> Dataset:
     def count(known: tf.Tensor, draw: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return (library.ops.io_iteration(known, draw),) * 2
 
-    return Scanning(count)(draws_of(step), int64(-1))
+    return Scanning(count)(epoch_counter_of(step), int64(-1))
 
 
 class Memory:
@@ -312,10 +316,11 @@ class Memory:
         return cached
 
 
-def apart(source: Dataset) -> Dataset:
-    """Costs nothing, but stands where a step stood that has been moved.
+def separator(source: Dataset) -> Dataset:
+    """A stage that does nothing, to stand in the place of a step that has been moved.
 
-    tf.data fuses a shuffle with a repeat right after it, which changes the order.
+    Without it, tf.data could fuse a shuffle with a repeat that the user had not put right after it,
+    and that would change the order.
     """
     return source.with_options(tf.data.Options())
 

@@ -118,7 +118,8 @@ class StreamIterator(states.Stateful, _Reporting):
 
     def __init__(self, last: Step) -> None:
         workers.watch_interrupts()
-        # A copy, in which a stream that is used twice is two steps, each with its own session.
+        # The graph is copied, so that a stream that is used twice becomes two steps, each with a
+        # session of its own.
         self._last = rewrite(last, lambda step: step)
         self._streams = steps_of(self._last, Records)
         numbers = [random.SystemRandom().randrange(1, 1 << 63) for _ in self._streams]
@@ -293,7 +294,8 @@ class StreamIterator(states.Stateful, _Reporting):
             spec = polling.spec_of(step, session)
             with errors.opening():
                 library.ops.io_stream_position(spec, session.start)
-                # In this order, since a read may move the position past some that were early.
+                # The early records are fetched before the position. Otherwise a read in between
+                # could move the position past some of them.
                 early = library.ops.io_stream_early(session.number).numpy()
                 start = library.ops.io_stream_position(spec, session.start).numpy().decode()
             found.append(session._replace(start=start, early=[each.decode() for each in early]))
@@ -306,7 +308,7 @@ class StreamIterator(states.Stateful, _Reporting):
             version, _, count = head.split(" ")
             own = f"{version} {session.number} {count}{newline}{cursors}"
             self._sessions.append(session._replace(start=own))
-        # In place, since a tf.function may have captured the iterator.
+        # The same iterator is restarted, since a tf.function may have captured it.
         self._dataset = stages.restart(self._marked, self._lower())
         self._notes.write(stages.int64([]))
         self._close()

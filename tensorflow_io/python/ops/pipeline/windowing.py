@@ -68,7 +68,7 @@ def windows(last: Step, size: int, stride: int, by: Any) -> Step:
     if first.reader.windows:  # type: ignore[attr-defined]
         raise ValueError("windows cannot be made of windows. Use one larger size, and a map.")
     chosen = selecting.choose(last, "windows")
-    rows, source = chosen.plain(), chosen.source
+    rows, source = chosen.unshuffled(), chosen.source
     maps = shuffling.chain(rows)[1]
     if not all(folding.can_fold(step.spec) for step in (source, *maps)):
         raise ValueError("windows needs columns of fixed shape, or lists. Put this map after it.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import abc
 import dataclasses
 import math
+import os
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -13,6 +14,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops.audio.samples import positive
 from tensorflow_io.python.ops.image.codecs import picture_form
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.hints import DTypeLike
 from tensorflow_io.python.sources import locations, tokens
 from tensorflow_io.python.sources.images import headers
 
@@ -56,15 +58,21 @@ class Image(Codec):
         dtype: uint8, uint16 or float32. White is 255, 65535 or 1.
         seed: The crop and flip depend only on it, the epoch and the row.
 
+    Raises:
+        ValueError: If a setting is not one of those listed.
+
     Example:
-        >>> tfio.read("photos", decode={"image": tfio.image.Image((224, 224), crop="center")})
+        >>> codec = tfio.image.Image((16, 16), crop="center")
+        >>> photos = tfio.read("photos.parquet", decode={"image": codec})
+        >>> next(iter(photos))["image"].shape
+        TensorShape([16, 16, 3])
     """
 
     size: Sequence[int] | None = None
     channels: int = 3
     crop: str | None = None
     flip: bool = False
-    dtype: Any = tf.uint8
+    dtype: DTypeLike = tf.uint8
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -81,7 +89,7 @@ class Image(Codec):
     @property
     def text(self) -> str:
         height, width = self.size or (-1, -1)
-        form = f"{height} {width} {self.channels} {self.dtype.as_datatype_enum}"
+        form = f"{height} {width} {self.channels} {tf.as_dtype(self.dtype).as_datatype_enum}"
         chance = f"{self.crop or 'none'} {int(bool(self.flip))} {self.seed % (1 << 63)}"
         return f"{_FORMAT} image {form} {chance}"
 
@@ -115,8 +123,14 @@ class Audio(Codec):
         channels: How many to give. If a file has another number, each is their mean.
         duration_seconds: Cuts longer files, and pads shorter ones with silence. It needs `rate`.
 
+    Raises:
+        ValueError: If a setting is not positive, or `duration_seconds` comes without `rate`.
+
     Example:
-        >>> tfio.read("speech", decode={"audio": tfio.audio.Audio(rate=16000, channels=1)})
+        >>> codec = tfio.audio.Audio(rate=8000, channels=1, duration_seconds=0.5)
+        >>> sounds = tfio.read("sounds.parquet", decode={"audio": codec})
+        >>> next(iter(sounds))["audio"].shape
+        TensorShape([4000, 1])
     """
 
     rate: int | None = None
@@ -158,13 +172,17 @@ class Tokens(Codec):
         tokenizer_file: The `tokenizer.json` of a Hugging Face tokenizer, on any store.
         special_tokens: Whether to add those that the tokenizer puts around each text.
 
+    Raises:
+        ValueError: If the file holds no tokenizer.
+
     Example:
-        >>> tfio.read("books", decode={"text": tfio.text.Tokens("tokenizer.json")}).pack(2048)
+        >>> codec = tfio.text.Tokens("tokenizer.json")
+        >>> rows = tfio.read("clicks.parquet", decode={"city": codec}).pack(64)
     """
 
     takes_paths = False
 
-    def __init__(self, tokenizer_file: Any, special_tokens: bool = True) -> None:
+    def __init__(self, tokenizer_file: str | os.PathLike[str], special_tokens: bool = True) -> None:
         with errors.opening():
             self._file = locations.conceal(locations.normalize(tokenizer_file))
             self._settings = f"{tokens.digest_of(self._file)} {int(bool(special_tokens))}"

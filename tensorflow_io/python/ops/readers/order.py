@@ -51,9 +51,9 @@ class Layout:
         ids = ids if len(ids) > 1 else range(ids.start, ids.start + len(ids))
         count = len(ids)
         # A block is held whole, however few of its rows are wanted.
-        apart = len(selection.span(ids)) / count if selection and count else ids.step
-        row_bytes = math.ceil(max(1, rows.row_bytes) * apart)
-        block_rows = int(-(-rows.block_rows // apart))
+        rows_read_for_each = len(selection.span(ids)) / count if selection and count else ids.step
+        row_bytes = math.ceil(max(1, rows.row_bytes) * rows_read_for_each)
+        block_rows = int(-(-rows.block_rows // rows_read_for_each))
         fits = count * row_bytes <= budget
         if (
             not isinstance(rows, TableRows)
@@ -64,13 +64,8 @@ class Layout:
 
         runs = np.diff(run_edges(rows, ids, selection)).tolist()
         longest = max(runs)
-        held = _HELD_WINDOWS if longest <= 1.1 * block_rows else _HELD_WINDOWS_OF_LONG_RUNS
-        room = int(budget / row_bytes / held)
-        # A lane that starts inside a run has to read up to there, so runs must not span many.
-        most = count / longest + 0.5 if fits else min(count / longest + 0.5, room / block_rows)
-        lanes = lanes or next(each for each in _LANES if each <= max(most, 1))
-        window = count if fits else max(room // lanes, longest if held == _HELD_WINDOWS else 0)
-        window = max(window, block_rows)
+        budget_rows = budget / row_bytes
+        lanes, window = _lanes_and_window(count, longest, block_rows, budget_rows, fits, lanes)
         why = "it is larger than the memory budget" if not fits else "it is remote"
         summary = (
             f"{len(runs)} shuffled blocks, mixed in a window of {min(count, window * lanes)} rows "
@@ -141,3 +136,32 @@ def ids_at(rows: Rows, layout: Layout, seed: int, loading: bool, positions: tf.T
         ids = library.ops.io_shuffled_ids(order, spec, positions)
     ids.set_shape(positions.shape)
     return ids
+
+
+def _lanes_and_window(
+    count: int, longest_run: int, block_rows: int, budget_rows: float, fits: bool, lanes: int | None
+) -> tuple[int, int]:
+    """How many lanes there are, and how many rows each mixes. Stored orders depend on this.
+
+    Args:
+        count: The rows to shuffle.
+        longest_run: The most rows that can only be read from their start.
+        block_rows: The rows in a block.
+        budget_rows: How many rows the memory budget holds.
+        fits: Whether it holds them all.
+        lanes: The number that the user asked for, if any.
+    """
+    runs_are_blocks = longest_run <= 1.1 * block_rows
+    windows_held = _HELD_WINDOWS if runs_are_blocks else _HELD_WINDOWS_OF_LONG_RUNS
+    rows_in_all_windows = int(budget_rows / windows_held)
+
+    # A lane that starts inside a run has to read up to there, so there is about one for each run.
+    most_lanes = count / longest_run + 0.5
+    if not fits:
+        most_lanes = min(most_lanes, rows_in_all_windows / block_rows)
+    lanes = lanes or next(each for each in _LANES if each <= max(most_lanes, 1))
+
+    window = count if fits else rows_in_all_windows // lanes
+    if runs_are_blocks and not fits:
+        window = max(window, longest_run)
+    return lanes, max(window, block_rows)

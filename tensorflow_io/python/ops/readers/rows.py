@@ -182,7 +182,7 @@ def open_rows(
     """
     tensors = {key: value for key, value in arguments.items() if is_symbolic(value)}
     constants = {
-        key: specs.plain(value.numpy()) if tf.is_tensor(value) else value
+        key: specs.as_json_data(value.numpy()) if tf.is_tensor(value) else value
         for key, value in arguments.items()
         if key not in tensors
     }

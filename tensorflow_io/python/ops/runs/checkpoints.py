@@ -19,11 +19,11 @@ from tensorflow_io.python.storage.stores.local import PARTIAL_SUFFIX
 from tensorflow_io.python.storage.workers import Workers
 
 _FORMAT = "tfio-fit/2"
-# The first has no cursor, but the state of the pipeline that b63f3bc made.
+# The format tfio-fit/1 holds no cursor, but tf.data's state of the pipeline that b63f3bc made.
 _READABLE = ("tfio-fit/1", _FORMAT)
 _MANIFEST = "manifest.json"
 _NAME = re.compile(r"checkpoint-(\d{8,})\.zip")
-# The older one is there in case the newer is damaged.
+# Two checkpoints are kept, in case the newer is damaged.
 _KEPT = 2
 
 
@@ -133,7 +133,8 @@ def _read(url: str, blobs: bool) -> Checkpoint:
     with storage.open(url, "rb") as file, zipfile.ZipFile(file) as archive:
         size = file.seek(0, os.SEEK_END)
         for entry in archive.infolist():
-            # Then no entry can claim more memory than the file has bytes.
+            # Entries are never compressed, so that none can claim more memory than the file has
+            # bytes.
             if entry.compress_type or entry.flag_bits & 1 or entry.compress_size > size:
                 raise zipfile.BadZipFile(f"{entry.filename} is not stored as it was written")
         facts = json.loads(archive.read(_MANIFEST))

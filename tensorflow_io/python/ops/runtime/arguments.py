@@ -17,11 +17,16 @@ def is_symbolic(value: Any) -> bool:
     return tf.is_symbolic_tensor(value)
 
 
+def untensored(value: Any) -> Any:
+    """The NumPy value of an eager tensor. Anything else is returned as it is."""
+    return value.numpy() if tf.is_tensor(value) else value
+
+
 def location(value: Any) -> Any:
     """A file name argument as str, a list of str, or the tensor that it is while tracing."""
     if is_symbolic(value):
         return value
-    value = specs.plain(value.numpy() if tf.is_tensor(value) else value)
+    value = specs.as_json_data(untensored(value))
     if isinstance(value, list | tuple):
         names = [location(item) for item in value]
         return tf.stack(map_concealed(names)) if any(map(is_symbolic, names)) else names

@@ -9,11 +9,14 @@ import numpy as np
 import tensorflow as tf
 
 from tensorflow_io.python.ops.runtime import bridge, errors, library
+from tensorflow_io.python.ops.runtime.hints import Text
 from tensorflow_io.python.sources import configuration
 from tensorflow_io.python.storage import settings, urls
 
 
-def set_configuration(scheme: Any, key: Any, value: Any, name: str | None = None) -> Any:
+def set_configuration(
+    scheme: Text, key: Text, value: Text | float | None, name: str | None = None
+) -> tf.Operation | None:
     """Gives one scheme a setting, in this process, in place of the environment's.
 
     Args:
@@ -25,6 +28,14 @@ def set_configuration(scheme: Any, key: Any, value: Any, name: str | None = None
 
     Returns:
         In a graph, the operation that applies the setting. Otherwise None.
+
+    Raises:
+        ValueError: If a value that may be a secret would be stored in a graph.
+
+    Example:
+        >>> set_configuration = tfio.experimental.filesystem.set_configuration
+        >>> set_configuration("s3", "AWS_REGION", "eu-north-1")
+        >>> set_configuration("s3", "AWS_REGION", None)
     """
     scheme, key, value = map(_text, (scheme, key, value))
     if tf.executing_eagerly():
@@ -43,8 +54,15 @@ def set_configuration(scheme: Any, key: Any, value: Any, name: str | None = None
     return bridge.call(configuration.NAME, arguments, result, effect="write", name=name)[0].op
 
 
-def oss() -> Any:
-    """Returns the native library's ops. `oss://` works without this call."""
+def oss() -> object:
+    """Does nothing that is needed: `oss://` works without this call.
+
+    Returns:
+        The ops of the native library, as in the old library.
+
+    Example:
+        >>> ops = tfio.experimental.oss()
+    """
     return library.ops
 
 

@@ -10,15 +10,25 @@ import numpy as np
 import tensorflow as tf
 
 from tensorflow_io.python.ops.runtime import bridge, errors, library
-from tensorflow_io.python.ops.runtime.arguments import is_symbolic
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, untensored
+from tensorflow_io.python.ops.runtime.hints import DTypeLike, TensorLike, Text
 from tensorflow_io.python.sources.avro import plans
 from tensorflow_io.python.sources.avro.plans import DENSE, INDEXED, LISTS, Feature
 
 
 class VarLenFeatureWithRank:
-    """Lists nested `rank` deep, which `parse_avro` gives as a SparseTensor of rank `rank + 1`."""
+    """Lists nested `rank` deep, which `parse_avro` gives as a SparseTensor of rank `rank + 1`.
 
-    def __init__(self, dtype: Any, rank: int = 1) -> None:
+    Args:
+        dtype: That of the values.
+        rank: How many lists lie around a value.
+
+    Example:
+        >>> tfio.experimental.columnar.VarLenFeatureWithRank(tf.int64, rank=2).rank
+        2
+    """
+
+    def __init__(self, dtype: DTypeLike, rank: int = 1) -> None:
         self._dtype, self._rank = dtype, rank
 
     @property
@@ -31,13 +41,13 @@ class VarLenFeatureWithRank:
 
 
 def parse_avro(
-    serialized: Any,
-    reader_schema: Any,
-    features: Mapping[str, Any],
-    avro_names: Any = None,
+    serialized: TensorLike,
+    reader_schema: Text,
+    features: Mapping[str, object],
+    avro_names: object = None,
     name: str | None = None,
-) -> dict[str, Any]:
-    """Parses a batch of binary records.
+) -> dict[str, tf.Tensor | tf.SparseTensor]:
+    r"""Parses a batch of binary records.
 
     Args:
         serialized: A vector of records, as `AvroRecordDataset` gives them.
@@ -47,13 +57,17 @@ def parse_avro(
         avro_names: Has no effect. An error gives the record's place in the batch.
         name: The name of the op.
 
+    Returns:
+        For each key of `features`, a dense or sparse tensor whose first axis is the batch.
+
     Raises:
-        tf.errors.InvalidArgumentError: If the schema, a feature or a record is wrong. When it
-            comes from this call, and not from a graph that runs later, it is a `ValueError` too.
+        tf.errors.InvalidArgumentError: If the schema, a feature or a record is wrong. When it comes
+            from this call, and not from a graph that runs later, it is a `ValueError` too.
 
     Example:
         >>> schema = '{"type": "record", "name": "r", "fields": [{"name": "n", "type": "long"}]}'
-        >>> parse_avro([b"\\x02"], schema, {"n": tf.io.FixedLenFeature([], tf.int64)})["n"].numpy()
+        >>> features = {"n": tf.io.FixedLenFeature([], tf.int64)}
+        >>> tfio.experimental.columnar.parse_avro([b"\x02"], schema, features)["n"].numpy()
         array([1])
     """
     with errors.opening():
@@ -98,7 +112,7 @@ def parse(records: Any, schema: Any, features: Sequence[Feature], name: str | No
 
 
 def schema_text(schema: Any) -> str:
-    schema = schema.numpy() if tf.is_tensor(schema) else schema
+    schema = untensored(schema)
     if not isinstance(schema, str | bytes):
         raise TypeError(
             f"An Avro schema is JSON text, not {type(schema).__name__}. Use json.dumps."

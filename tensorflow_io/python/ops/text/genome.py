@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops.runtime import bridge
 from tensorflow_io.python.ops.runtime.arguments import location, map_concealed
+from tensorflow_io.python.ops.runtime.hints import Filename, TensorLike
 
 _ONE_HOT = np.ones((256, 4), np.int32)
 _ONE_HOT[list(b"ACGT")] = np.eye(4)
@@ -20,20 +21,63 @@ class Reads(NamedTuple):
     raw_quality: tf.Tensor
 
 
-def read_fastq(filename: Any, name: str | None = None) -> Reads:
-    """Every read of a FASTQ file, which may be compressed. `IODataset.from_fastq` streams them."""
+def read_fastq(filename: Filename, name: str | None = None) -> Reads:
+    """Reads a whole FASTQ file, which may be compressed. `IODataset.from_fastq` streams one.
+
+    Args:
+        filename: A path or URL. It may be a string tensor.
+        name: A name for the op in a graph.
+
+    Returns:
+        `sequences` and `raw_quality`, each with a string for every read.
+
+    Raises:
+        tf.errors.OpError: If the file is missing or damaged.
+
+    Example:
+        >>> tfio.genome.read_fastq("reads.fastq").sequences.numpy().tolist()
+        [b'ACGT']
+    """
     lines = [tf.TensorSpec([None], tf.string)] * 2
     arguments = map_concealed([location(filename)])
     return Reads(*bridge.call("fastq.read", arguments, lines, effect="read", name=name))
 
 
-def sequences_to_onehot(sequences: Any) -> tf.RaggedTensor:
-    """int32 `[reads, None, 4]`, for A, C, G and T. Any other byte, lower case too, is all ones."""
+def sequences_to_onehot(sequences: TensorLike) -> tf.RaggedTensor:
+    """Encodes the bases A, C, G and T as one-hot rows.
+
+    Args:
+        sequences: A string for each read. Any other letter, lower case too, becomes all ones.
+
+    Returns:
+        Ragged int32 `[reads, None, 4]`.
+
+    Raises:
+        TypeError: If the sequences are no strings.
+
+    Example:
+        >>> tfio.genome.sequences_to_onehot(["AT"]).to_list()
+        [[[1, 0, 0, 0], [0, 0, 0, 1]]]
+    """
     return _look_up(_ONE_HOT, sequences)
 
 
-def phred_sequences_to_probability(phred_qualities: Any) -> tf.RaggedTensor:
-    """Phred+33 qualities as the float32 `[reads, None, 1]` chances that each base is wrong."""
+def phred_sequences_to_probability(phred_qualities: TensorLike) -> tf.RaggedTensor:
+    """Turns qualities into the chance that each base is wrong.
+
+    Args:
+        phred_qualities: A string for each read, in Phred+33.
+
+    Returns:
+        Ragged float32 `[reads, None, 1]`.
+
+    Raises:
+        TypeError: If the qualities are no strings.
+
+    Example:
+        >>> round(float(tfio.genome.phred_sequences_to_probability(["+"])[0, 0, 0]), 3)
+        0.1
+    """
     return _look_up(_PROBABILITIES, phred_qualities)
 
 

@@ -10,16 +10,32 @@ from typing import Any
 import tensorflow as tf
 
 from tensorflow_io.python.ops.runtime import bridge, library
+from tensorflow_io.python.ops.runtime.hints import Nest, TensorLike, Text
 from tensorflow_io.python.ops.text.avro_features import parse, schema_text
 from tensorflow_io.python.sources.avro import flat, plans
 
 
-def decode_json(data: Any, specs: Any, name: str | None = None) -> Any:
+def decode_json(data: TensorLike, specs: Nest, name: str | None = None) -> Nest:
     """Takes tensors out of a JSON document, or out of each of a vector of them.
 
-    `specs` is a nest of `tf.TensorSpec` that mirrors the document, and so does the result. A spec
-    may leave one size open; for a vector of documents, that axis is ragged. A null reads as `b""`
-    or NaN, or as no items along an open axis.
+    A null reads as `b""` or NaN, or as no items along an axis of unknown size.
+
+    Args:
+        data: A scalar string, or a vector of them.
+        specs: Dicts and lists of `tf.TensorSpec` that mirror the document. A spec may leave one
+            size unknown. For a vector of documents, that axis is ragged.
+        name: A name for the op in a graph.
+
+    Returns:
+        Tensors, nested as `specs` is.
+
+    Raises:
+        tf.errors.InvalidArgumentError: If a document is malformed, or does not fit `specs`.
+
+    Example:
+        >>> specs = {"id": tf.TensorSpec([], tf.int64)}
+        >>> int(tfio.experimental.serialization.decode_json('{"id": 7}', specs)["id"])
+        7
     """
     data = tf.convert_to_tensor(data, tf.string)
     batch = data.shape.rank == 1
@@ -76,10 +92,26 @@ def _ragged(values: tf.Tensor, lengths: tf.Tensor, shape: list[Any]) -> tf.Ragge
     return rows
 
 
-def decode_avro(data: Any, schema: Any, name: str | None = None) -> Any:
-    """Binary Avro records as nested dicts of tensors, each with the shape of `data`.
+def decode_avro(data: TensorLike, schema: Text, name: str | None = None) -> Nest:
+    r"""Decodes binary Avro records. For those with lists or maps, use `parse_avro`.
 
-    A null reads as 0, False or `b""`. For records with lists or maps, use `columnar.parse_avro`.
+    A null reads as 0, False or `b""`.
+
+    Args:
+        data: The records, as strings of any shape.
+        schema: The schema of the records, in JSON.
+        name: A name for the op in a graph.
+
+    Returns:
+        Nested dicts of tensors, each with the shape of `data`.
+
+    Raises:
+        ValueError: If the schema has a list or a map, or a record does not fit it.
+
+    Example:
+        >>> schema = '{"type": "record", "name": "r", "fields": [{"name": "n", "type": "long"}]}'
+        >>> int(tfio.experimental.serialization.decode_avro(b"\x02", schema)["n"])
+        1
     """
     data, schema = tf.convert_to_tensor(data, tf.string), schema_text(schema)
     leaves = flat.leaves(schema)
@@ -102,8 +134,25 @@ def decode_avro(data: Any, schema: Any, name: str | None = None) -> Any:
     return result
 
 
-def encode_avro(data: Any, schema: Any, name: str | None = None) -> tf.Tensor:
-    """The reverse of `decode_avro`. A nullable field is always written with its value."""
+def encode_avro(data: Nest, schema: Text, name: str | None = None) -> tf.Tensor:
+    r"""Encodes binary Avro records. A nullable field is always written with its value.
+
+    Args:
+        data: Nested dicts of tensors of one shape, with the fields of the schema.
+        schema: The schema of the records, in JSON.
+        name: A name for the op in a graph.
+
+    Returns:
+        The records, as strings of that shape.
+
+    Raises:
+        ValueError: If a field is missing, or the schema has a list or a map.
+
+    Example:
+        >>> schema = '{"type": "record", "name": "r", "fields": [{"name": "n", "type": "long"}]}'
+        >>> tfio.experimental.serialization.encode_avro({"n": 1}, schema).numpy()
+        b'\x02'
+    """
     schema, columns, shape = schema_text(schema), [], tf.TensorShape(None)
     for leaf in flat.leaves(schema):
         try:

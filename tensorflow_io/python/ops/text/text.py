@@ -10,7 +10,15 @@ import tensorflow as tf
 
 from tensorflow_io.python import storage
 from tensorflow_io.python.ops.runtime import bridge, errors, library
-from tensorflow_io.python.ops.runtime.arguments import location, map_concealed
+from tensorflow_io.python.ops.runtime.arguments import location, map_concealed, untensored
+from tensorflow_io.python.ops.runtime.hints import (
+    DTypeLike,
+    Filename,
+    Filenames,
+    Integer,
+    TensorLike,
+    Text,
+)
 from tensorflow_io.python.sources import locations
 from tensorflow_io.python.sources.formats import lines
 
@@ -26,9 +34,14 @@ class Matches(NamedTuple):
 
 
 def read_text(
-    filename: Any, *, offset: Any = 0, length: Any = -1, memory: Any = "", **kwargs: Any
+    filename: Filename,
+    *,
+    offset: Integer = 0,
+    length: Integer = -1,
+    memory: Text = "",
+    **kwargs: str | None,
 ) -> tf.Tensor:
-    """The lines of a file, without their endings.
+    """Reads the lines of a file, without their endings.
 
     Args:
         filename: A path, URL or string tensor. The file may be compressed.
@@ -36,6 +49,16 @@ def read_text(
         length: -1 is to the end.
         memory: The contents, to use instead of the file.
         **kwargs: Only `name` has an effect.
+
+    Returns:
+        A vector of strings.
+
+    Raises:
+        tf.errors.OpError: If the file is missing or damaged.
+
+    Example:
+        >>> tfio.experimental.text.read_text("points.libsvm").numpy().tolist()
+        [b'1 1:0.5 3:2']
     """
     unnamed = isinstance(filename, str | bytes) and not filename
     (url,) = map_concealed(["" if unnamed else location(filename)])
@@ -47,10 +70,24 @@ def read_text(
     return bridge.call("text.read", arguments, result, effect="read", name=kwargs.get("name"))[0]
 
 
-def re2_full_match(input: Any, pattern: str) -> Matches:
-    """Whether each string matches an RE2 pattern as a whole, and its groups along a new last axis.
+def re2_full_match(input: TensorLike, pattern: str) -> Matches:
+    """Matches each string as a whole against a regular expression.
 
-    A group that took no part in a match is empty.
+    Args:
+        input: Strings of any shape.
+        pattern: The expression, in the syntax of RE2.
+
+    Returns:
+        Whether each string matches, and its groups along a new last axis. A group that took no part
+        in a match is empty.
+
+    Raises:
+        tf.errors.InvalidArgumentError: If the pattern is malformed.
+
+    Example:
+        >>> matches, groups = tfio.experimental.text.re2_full_match(["a=1"], "(.)=(.)")
+        >>> groups.numpy().tolist()
+        [[b'a', b'1']]
     """
     texts = tf.convert_to_tensor(input, tf.string)
     pattern = tf.compat.as_str(pattern)
@@ -71,11 +108,29 @@ def re2_full_match(input: Any, pattern: str) -> Matches:
 
 
 def decode_libsvm(
-    content: Any, num_features: int, dtype: Any = None, label_dtype: Any = None
+    content: TensorLike,
+    num_features: int,
+    dtype: DTypeLike | None = None,
+    label_dtype: DTypeLike | None = None,
 ) -> tuple[tf.SparseTensor, tf.Tensor]:
-    """Lines of `label index:value ...`, as features with a last axis of `num_features`, and labels.
+    """Parses lines of `label index:value ...`. Indices are used as they are written.
 
-    `dtype` defaults to float32 and `label_dtype` to int64. Indices are used as written.
+    Args:
+        content: The lines, as strings of any shape.
+        num_features: The width of a row, which is more than the largest index.
+        dtype: That of the features. The default is float32.
+        label_dtype: That of the labels. The default is int64.
+
+    Returns:
+        The features as a sparse tensor with a last axis of `num_features`, and the labels.
+
+    Raises:
+        tf.errors.InvalidArgumentError: If a line is malformed, or an index is too large.
+
+    Example:
+        >>> features, labels = tfio.experimental.text.decode_libsvm(["1 2:0.5"], 3)
+        >>> tf.sparse.to_dense(features).numpy().tolist()
+        [[0.0, 0.0, 0.5]]
     """
     texts, width = tf.convert_to_tensor(content, tf.string), operator.index(num_features)
     if width < 1:
@@ -91,9 +146,19 @@ def decode_libsvm(
 
 
 class TextOutputSequence:
-    """Adds items to a file, one a line, by their indices, whatever order they come in."""
+    """Appends lines to a file in the order of their indices, whatever order they come in.
 
-    def __init__(self, filenames: Any) -> None:
+    Args:
+        filenames: A path or URL, or a list of one.
+
+    Raises:
+        ValueError: If there are several names.
+
+    Example:
+        >>> lines = tfio.experimental.text.TextOutputSequence("lines.txt")
+    """
+
+    def __init__(self, filenames: Filenames) -> None:
         urls = location(filenames)
         if isinstance(urls, list) and len(urls) != 1:
             raise ValueError(f"TextOutputSequence writes one file, not {len(urls)}.")
@@ -101,12 +166,25 @@ class TextOutputSequence:
         self._waiting: dict[int, bytes] = {}
         self._next = 0
 
-    def setitem(self, index: Any, item: Any) -> None:
-        """Returns once every item up to the first missing index is in the file."""
+    def setitem(self, index: Integer, item: Text) -> None:
+        """Sets one line. It returns once every line before the first missing one is written.
+
+        Args:
+            index: The number of the line, from 0.
+            item: Its text.
+
+        Raises:
+            ValueError: If that line has been set already.
+
+        Example:
+            >>> lines = tfio.experimental.text.TextOutputSequence("lines.txt")
+            >>> lines.setitem(1, "second")
+            >>> lines.setitem(0, "first")
+        """
         index = int(index)
         if index < self._next or index in self._waiting:
             raise ValueError(f"Item {index} is negative or set already; each index takes one item.")
-        self._waiting[index] = tf.compat.as_bytes(item.numpy() if tf.is_tensor(item) else item)
+        self._waiting[index] = tf.compat.as_bytes(untensored(item))
         stop = self._next
         while stop in self._waiting:
             stop += 1

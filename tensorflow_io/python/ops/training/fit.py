@@ -11,30 +11,35 @@ from typing import Any
 import keras
 import tensorflow as tf
 from packaging.version import Version
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.pipeline import keys, stock
 from tensorflow_io.python.ops.runs.checkpoints import Checkpoint, Folder
-from tensorflow_io.python.ops.runs.pins import Pins
+from tensorflow_io.python.ops.runs.input_versions import InputVersions
+from tensorflow_io.python.ops.runtime.hints import FitOptions
 from tensorflow_io.python.ops.training import keras_internals, stepping
+from tensorflow_io.python.ops.training.bounded_feed import BoundedFeed
 from tensorflow_io.python.ops.training.feed import Feed
 from tensorflow_io.python.ops.training.loop import Loop, Progress, Run
-from tensorflow_io.python.ops.training.passes import Passes
 from tensorflow_io.python.ops.training.peers import Peers
-from tensorflow_io.python.ops.training.records import Records
+from tensorflow_io.python.ops.training.stream_feed import StreamFeed
 from tensorflow_io.python.plan import cursor
 from tensorflow_io.python.plan.graph import Step, walk
 
 
 def fit(
-    model: Any,
-    dataset: Any,
+    model: keras.Model,
+    dataset: tf.data.Dataset,
     *,
     checkpoint_dir: str | os.PathLike[str],
     save_every_steps: int,
     allow_changed_data: bool = False,
-    **fit_kwargs: Any,
-) -> Any:
-    """Runs `model.fit`, and goes on from the last checkpoint if there is one. See docs/training.md.
+    **fit_kwargs: Unpack[FitOptions],
+) -> keras.callbacks.History:
+    """Runs `model.fit`, and goes on from the last checkpoint if there is one.
+
+    A checkpoint holds the weights, the optimizer and the place in the data. After a crash, run the
+    same program again: it ends with the weights that an unbroken run would have.
 
     Args:
         model: A compiled Keras 3 model, on the TensorFlow or JAX back end.
@@ -47,8 +52,21 @@ def fit(
     Returns:
         The `History` of the whole run.
 
+    Raises:
+        ValueError: If the checkpoint is of other data or other steps, and `allow_changed_data` is
+            False.
+        TypeError: If `dataset` is no `tf.data.Dataset`.
+
     Example:
-        >>> tfio.fit(model, batches, checkpoint_dir="run", save_every_steps=500, epochs=3)
+        >>> rows = tfio.read("clicks.parquet", columns=["age", "clicked"], label="clicked")
+        >>> batches = rows.map(lambda row, label: ([row["age"] / 50], label)).batch(32)
+        >>> model = tf.keras.Sequential([tf.keras.layers.Dense(1, "sigmoid")])
+        >>> model.compile("adam", "binary_crossentropy")
+        >>> history = tfio.fit(
+        ...     model, batches, checkpoint_dir="run", save_every_steps=100, epochs=2, verbose=0
+        ... )
+        >>> len(history.history["loss"])
+        2
     """
     callbacks, verbose = fit_kwargs.pop("callbacks", None), fit_kwargs.pop("verbose", "auto")
     epochs, limit = fit_kwargs.pop("epochs", 1), fit_kwargs.pop("steps_per_epoch", None)
@@ -72,12 +90,12 @@ def fit(
         saved = folder.latest()
         draw_seed = saved.facts.get("draw_seed") if saved else peers.from_first(_draw_seed(last))
         last = last if draw_seed is None else keys.all_keyed(last, draw_seed)
-        data: Feed = Records(last) if is_stream else Passes(last, saved, peers)
-        pins = Pins(data.sources)
+        data: Feed = StreamFeed(last) if is_stream else BoundedFeed(last, saved, peers)
+        versions = InputVersions(data.sources)
         if saved:
             progress = Progress(**saved.facts["progress"])
         done = epochs <= max(progress.epoch, progress.stopped_short_of) and saved is not None
-        if saved and _keeps_position(saved, folder, data, pins, allow_changed_data):
+        if saved and _keeps_position(saved, folder, data, versions, allow_changed_data):
             # Going back to the position may mean reading, but a stream may have a commit to make.
             if not done or data.is_stream:
                 data.resume(saved)
@@ -96,15 +114,25 @@ def fit(
             )
         if writes := peers.index == 0:
             folder.prepare()
-            if not saved or saved.facts["inputs"] != pins.facts:
-                pins.write(folder)
+            if not saved or saved.facts["inputs"] != versions.facts:
+                versions.write(folder)
 
         if keras_internals.has_strategy(model) or keras.backend.backend() == "jax":
-            # There Keras would build the model on the placeholder.
+            # In these cases Keras would build the model on our placeholder dataset, and not on a
+            # real batch.
             stepping.build(model, data.element_spec)
         shard = cursor.shared_shard(last)
         run = Run(
-            *(folder, data, pins.facts, progress, save_every_steps, epochs, limit, class_weight),
+            *(
+                folder,
+                data,
+                versions.facts,
+                progress,
+                save_every_steps,
+                epochs,
+                limit,
+                class_weight,
+            ),
             draw_seed=draw_seed,
             writes=writes,
             is_share=shard is not None and shard.count == peers.count,
@@ -141,8 +169,10 @@ def _placeholder(model: Any) -> Any:
     return endless.batch(model.distribute_strategy.num_replicas_in_sync).with_options(options)
 
 
-def _keeps_position(saved: Checkpoint, folder: Folder, data: Feed, pins: Pins, allow: bool) -> bool:
-    changes, difference = pins.changes(folder, saved.facts["inputs"]), data.difference(saved)
+def _keeps_position(
+    saved: Checkpoint, folder: Folder, data: Feed, versions: InputVersions, allow: bool
+) -> bool:
+    changes, difference = versions.changes(folder, saved.facts["inputs"]), data.difference(saved)
     if not changes and not difference:
         return True
     what = (
@@ -154,7 +184,7 @@ def _keeps_position(saved: Checkpoint, folder: Folder, data: Feed, pins: Pins, a
         raise ValueError(
             f"{what} Put it back, use another checkpoint_dir, or pass allow_changed_data=True."
         )
-    same_rows = data.counted or saved.facts["inputs"]["sizes"] == pins.facts["sizes"]
+    same_rows = data.counted or saved.facts["inputs"]["sizes"] == versions.facts["sizes"]
     keeps = same_rows and not difference
     outcome = "at the saved position" if keeps else "from the start of the data"
     warnings.warn(f"{what} Training goes on {outcome}.", stacklevel=3)
@@ -167,7 +197,7 @@ def _check_count(name: str, value: Any) -> None:
 
 
 def _check_model(model: Any, callbacks: list[Any]) -> None:
-    # Before it, the train function takes only TensorFlow's own iterators.
+    # In older releases of Keras, the train function takes only TensorFlow's own iterators.
     if Version(keras.__version__).release < (3, 7):
         raise ImportError(
             f"tfio.fit needs Keras 3.7 or later, not {keras.__version__}. Upgrade it."

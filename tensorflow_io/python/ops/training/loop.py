@@ -17,7 +17,7 @@ from tensorflow_io.python.ops.runs.checkpoints import Checkpoint, Folder
 from tensorflow_io.python.ops.training import keras_internals, state, stepping
 from tensorflow_io.python.ops.training.feed import Feed
 
-# How many steps a save waits for a better place. See Note [Epoch counts] in passes.py.
+# How many steps a save waits for a better place. See Note [Epoch counts] in bounded_feed.py.
 _PATIENCE = 64
 
 
@@ -91,11 +91,13 @@ class Loop(keras.callbacks.CallbackList):
         if self._saved and self._progress.step:
             state.restore(self._trained_model, self.callbacks, self._saved)
         elif self._saved:
-            # It may lack the variables that the first step creates.
+            # The optimizer may lack the variables that its first step creates, and a checkpoint
+            # holds those.
             state.restore_weights(self._trained_model, self._saved)
             self._saved = None
         else:
-            # At once, so that a folder that cannot be written costs no training.
+            # The first save comes at once, so that a folder that cannot be written costs no
+            # training.
             self._save()
             self._run.folder.wait()
 
@@ -136,7 +138,11 @@ class Loop(keras.callbacks.CallbackList):
         self._note_break()
         if not self._trained and progress.batch:
             logs.update({**progress.logs, **logs})
-        super().on_epoch_end(epoch, logs)
+        if self._ended and not progress.batch:
+            # The stream ended between two epochs. Metrics of no batch would read as a loss of 0.
+            logs.clear()
+        else:
+            super().on_epoch_end(epoch, logs)
         if self._broke_off:
             self._trained_model.stop_training = True
             return
@@ -221,7 +227,7 @@ class Loop(keras.callbacks.CallbackList):
         keras_internals.finish_batch_callbacks(self)
         keras_internals.sync_state(self._trained_model)
         if run.writes:
-            checkpoint.facts["progress"] = state.plain(vars(self._progress))
+            checkpoint.facts["progress"] = state.as_json_data(vars(self._progress))
             state.save(self._trained_model, self.callbacks, checkpoint)
             run.folder.save(checkpoint, run.data.commit)
         self._due = self._next_save()

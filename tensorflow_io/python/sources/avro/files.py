@@ -59,7 +59,7 @@ class AvroRecords(Source):
 @registry.function("avro.schema")
 def first_schema(urls: Any) -> list[str]:
     """The schema of the first file."""
-    file = _find(specs.map_text(locations.reveal, specs.plain(urls)))[0]
+    file = _find(specs.map_text(locations.reveal, specs.as_json_data(urls)))[0]
     with blaming(file.name), file.stream() as stream:
         schema = Container(stream).schema
         schemas.parse(schema)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from tensorflow_io.python.extras import require
+
+if TYPE_CHECKING:
+    from google.cloud.bigtable_v2 import RowFilter
 
 
 def key_of(value: Any) -> bytes:
@@ -23,7 +26,17 @@ def after(key: bytes) -> bytes:
 
 @dataclasses.dataclass(frozen=True)
 class RowRange:
-    """The keys from `start` up to but not including `end`. None is no end."""
+    """The keys from `start` up to but not including `end`. None is no end.
+
+    The functions of `tfio.bigtable.row_range` make one.
+
+    Args:
+        impl: The pair of `start` and `end`.
+
+    Example:
+        >>> tfio.bigtable.row_range.right_open("a", "c").end
+        b'c'
+    """
 
     #: (start, end)
     impl: tuple[bytes, bytes | None] = (b"", None)
@@ -41,26 +54,63 @@ class RowRange:
         return self.end is not None and self.end <= self.start
 
     def within(self, other: RowRange) -> RowRange:
+        """Finds the keys that two ranges share.
+
+        Args:
+            other: The second range.
+
+        Returns:
+            A range, which may be empty.
+
+        Example:
+            >>> ranges = tfio.bigtable.row_range
+            >>> ranges.right_open("a", "c").within(ranges.starting_at("b")).start
+            b'b'
+        """
         ends = [end for end in (self.end, other.end) if end is not None]
         return RowRange((max(self.start, other.start), min(ends, default=None)))
 
 
 class RowSet:
-    """Keys and ranges. As in Bigtable itself, a set with nothing added stands for every row."""
+    """Keys and ranges. As in Bigtable itself, a set with nothing added stands for every row.
 
-    def __init__(self, impl: Iterable[Any] = ()) -> None:
+    Args:
+        impl: The keys and ranges to start with.
+
+    Example:
+        >>> rows = tfio.bigtable.row_set.from_rows_or_ranges("oslo#1", "rome#1")
+    """
+
+    def __init__(self, impl: Iterable[str | bytes | RowRange] = ()) -> None:
         self._ranges: list[RowRange] = []
         for each in impl:
             self.append(each)
 
-    def append(self, row_or_range: Any) -> None:
+    def append(self, row_or_range: str | bytes | RowRange) -> None:
+        """Adds one key, or a range of keys.
+
+        Args:
+            row_or_range: What to add.
+
+        Example:
+            >>> rows = tfio.bigtable.row_set.empty()
+            >>> rows.append("oslo#1")
+        """
         if not isinstance(row_or_range, RowRange):
             key = key_of(row_or_range)
             row_or_range = RowRange((key, after(key)))
         self._ranges.append(row_or_range)
 
     def ranges(self) -> list[RowRange]:
-        """In order, none empty and none overlapping."""
+        """Lists what the set covers.
+
+        Returns:
+            Ranges in order. None of them is empty, and none overlaps another.
+
+        Example:
+            >>> len(tfio.bigtable.row_set.from_rows_or_ranges("a", "b", "a").ranges())
+            2
+        """
         merged: list[RowRange] = []
         for each in sorted(self._ranges or [RowRange()], key=lambda each: each.start):
             last = merged[-1] if merged else None
@@ -77,12 +127,28 @@ class RowSet:
 
 
 class BigtableFilter:
-    """`impl` is a RowFilter of Bigtable's API: a dict of its fields, or the message."""
+    """Chooses which cells of a row to read. The functions of `tfio.bigtable.filters` make one.
 
-    def __init__(self, impl: Any) -> None:
+    Args:
+        impl: A RowFilter of Bigtable's API, as the message or as a dict of its fields.
+
+    Example:
+        >>> two_newest = tfio.bigtable.filters.BigtableFilter({"cells_per_column_limit_filter": 2})
+    """
+
+    def __init__(self, impl: Mapping[str, object] | RowFilter) -> None:
         self._impl = impl
 
     def encoded(self) -> bytes:
+        """Serializes the filter.
+
+        Returns:
+            The bytes of its RowFilter message.
+
+        Example:
+            >>> tfio.bigtable.filters.latest().encoded()
+            b'`\\x01'
+        """
         kind = require("google.cloud.bigtable_v2", "bigtable").RowFilter
         return kind.serialize(kind(self._impl))
 
@@ -91,5 +157,12 @@ class BigtableFilter:
 
 
 def latest() -> BigtableFilter:
-    """The newest cell of each column."""
+    """Chooses the newest cell of each column.
+
+    Returns:
+        A filter for `read_rows`.
+
+    Example:
+        >>> newest = tfio.bigtable.filters.latest()
+    """
     return BigtableFilter({"cells_per_column_limit_filter": 1})

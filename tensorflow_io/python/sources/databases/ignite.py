@@ -16,7 +16,11 @@ from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources.columns.from_arrow import distinct_names, pyarrow
 from tensorflow_io.python.sources.databases import base, documents
 from tensorflow_io.python.sources.databases.dialect import Dialect, Statement
-from tensorflow_io.python.sources.databases.ignite_values import keep_texts_whole, parameter, plain
+from tensorflow_io.python.sources.databases.ignite_values import (
+    as_builtin,
+    keep_texts_whole,
+    parameter,
+)
 from tensorflow_io.python.sources.databases.sql import SqlSource
 from tensorflow_io.python.storage import settings
 from tensorflow_io.python.storage.retries import Transient
@@ -132,7 +136,9 @@ class Scan(base.Database):
 
     def _entries(self, client: Any, partition: int) -> Iterator[dict[str, Any]]:
         cursor = client.get_cache(self._cluster.cache).scan(_PAGE_ROWS, partition)
-        return ({"key": plain(key), "value": plain(value)} for key, value in _all_of(cursor))
+        return (
+            {"key": as_builtin(key), "value": as_builtin(value)} for key, value in _all_of(cursor)
+        )
 
     def _partitions(self, client: Any) -> int:
         cache = client.get_cache(self._cluster.cache).cache_id
@@ -200,7 +206,7 @@ class _Sql(Dialect):
         options = {"statement_type": _SELECT, "lazy": True, "include_field_names": True}
         arguments = [parameter(value) for value in parameters]
         cursor = client.sql(sql, _PAGE_ROWS, arguments, cache=self._cluster.cache, **options)
-        return ([plain(value) for value in row] for row in _all_of(cursor))
+        return ([as_builtin(value) for value in row] for row in _all_of(cursor))
 
 
 @base.database("ignite-sql")

@@ -46,22 +46,22 @@ def _encoded() -> type:
     return type("Encoded", (base,), {"from_python": send})
 
 
-def plain(value: Any) -> Any:
+def as_builtin(value: Any) -> Any:
     """pyignite's values as the documents of other servers have them."""
     kind = type(value)
     if kind in (int, float, str, bool, bytes) or value is None:
         return value
     if hasattr(kind, "_schema"):
-        return {name: plain(getattr(value, name)) for name in value.schema}
+        return {name: as_builtin(getattr(value, name)) for name in value.schema}
     if kind is tuple:
         # A timestamp with its nanoseconds; or a kind with a collection, or with an enum's ordinal.
         if isinstance(value[0], datetime.datetime):
-            return plain(value[0]) + datetime.timedelta(microseconds=value[1] // 1000)
-        return plain(value[1])
+            return as_builtin(value[0]) + datetime.timedelta(microseconds=value[1] // 1000)
+        return as_builtin(value[1])
     if isinstance(value, datetime.datetime):
         return value.astimezone(datetime.timezone.utc)  # It arrives in this machine's zone.
     if kind is datetime.timedelta:
         return value // _MICROSECOND
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if kind is list else value
+        return {str(key): as_builtin(item) for key, item in value.items()}
+    return [as_builtin(item) for item in value] if kind is list else value

@@ -107,9 +107,23 @@ class Connection:
 
 
 class MongoDBWriter(Writer):
-    """Stores documents. Each call returns once the server has acknowledged it.
+    """Stores documents in MongoDB. Each call returns once the server has acknowledged it.
 
     A document is a dict, or JSON text. Extended JSON such as `{"$oid": ...}` gives its type.
+
+    Args:
+        uri: A MongoDB URI. With None, that in `MONGODB_URI`.
+        database: The name of the database.
+        collection: The name of the collection.
+
+    Raises:
+        ConnectionError: If the server cannot be reached.
+        ValueError: If an argument is wrong, or the server refuses it.
+
+    Example:
+        >>> mongodb = tfio.experimental.mongodb
+        >>> with mongodb.MongoDBWriter("mongodb://localhost", "test", "orders") as writer:
+        ...     writer.write({"price": 4.0})
     """
 
     def __init__(self, uri: str | None, database: str, collection: str) -> None:
@@ -120,11 +134,40 @@ class MongoDBWriter(Writer):
         with self._using() as opened:
             opened.database.command("ping")
 
-    def write(self, doc: Any) -> None:
+    def write(self, doc: Mapping[str, object] | str | bytes) -> None:
+        """Stores one document.
+
+        Args:
+            doc: A dict, or JSON text.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> mongodb = tfio.experimental.mongodb
+            >>> with mongodb.MongoDBWriter("mongodb://localhost", "test", "orders") as writer:
+            ...     writer.write('{"price": 4.0}')
+        """
         self.write_many([doc])
 
-    def write_many(self, docs: Iterable[Any]) -> None:
-        """Far faster than a `write` for each. After an error, the earlier ones are stored."""
+    def write_many(self, docs: Iterable[Mapping[str, object] | str | bytes]) -> None:
+        """Stores many documents, far faster than a `write` for each.
+
+        After an error, the documents before the bad one are stored.
+
+        Args:
+            docs: Dicts, or JSON texts.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> mongodb = tfio.experimental.mongodb
+            >>> with mongodb.MongoDBWriter("mongodb://localhost", "test", "orders") as writer:
+            ...     writer.write_many({"price": n / 2} for n in range(100))
+        """
         with self._using() as collection:
             remaining = map(_document, docs)
             for first in remaining:
@@ -132,9 +175,20 @@ class MongoDBWriter(Writer):
                 collection.insert_many([first, *rest])
 
     def flush(self) -> None:
-        """Nothing is held back, so there is nothing to send."""
+        """Does nothing, since no document is held back.
+
+        Example:
+            >>> mongodb = tfio.experimental.mongodb
+            >>> mongodb.MongoDBWriter("mongodb://localhost", "test", "orders").flush()
+        """
 
     def close(self) -> None:
+        """Closes the connection. Leaving a `with` block does so too.
+
+        Example:
+            >>> mongodb = tfio.experimental.mongodb
+            >>> mongodb.MongoDBWriter("mongodb://localhost", "test", "orders").close()
+        """
         with self._lock:
             if self._collection is not None and self._process == os.getpid():
                 self._collection.database.client.close()

@@ -150,7 +150,10 @@ def described_by(head: bytes, suffix: str) -> str | None:
 
 def _head(file: InputFile) -> bytes:
     if not file.head:
-        raise ValueError("the file is empty. Download or write it again.")
+        raise ValueError(
+            "the file is empty. Download or write it again, or pass on_bad_file='skip' to go on "
+            "without it."
+        )
     return file.head
 
 

@@ -76,7 +76,7 @@ class InputFile:
         return compression.detect(self._stored_head)
 
     @property
-    def plain(self) -> bool:
+    def is_stored_raw(self) -> bool:
         """Whether the bytes are stored as they are, so that a stream can start anywhere."""
         return self.member is None and self.codec is None
 
@@ -115,7 +115,7 @@ class InputFile:
             file = self._stored(stack)
             if self.codec:
                 file = stack.enter_context(compression.decompressing(file, self.codec))
-            stream = Stream(file, self.plain, self.codec)
+            stream = Stream(file, self.is_stored_raw, self.codec)
             stream.skip(start)
             yield stream
 
@@ -125,20 +125,20 @@ class InputFile:
 
     def ranges(self) -> Ranges:
         """The content as a file that fetches exactly what is asked for."""
-        if self.plain:
+        if self.is_stored_raw:
             return Ranges(self.size, self._range)
         return Ranges(os.fstat(self._unpacked.fileno()).st_size, self._unpacked_range)
 
     def seekable(self) -> Any:
         """The content as a file that suits many small reads. The caller closes it."""
-        return self._open() if self.plain else self.ranges()
+        return self._open() if self.is_stored_raw else self.ranges()
 
     def local_path(self) -> str | None:
         """Where a library can read the content by its own means, if it can.
 
         Nothing holds such reads to this version, so what they give has to pass `verified`.
         """
-        if self.remote or not self.plain:
+        if self.remote or not self.is_stored_raw:
             return None
         with self._open() as unchanged:
             self.__dict__[_READ_BY_PATH] = True

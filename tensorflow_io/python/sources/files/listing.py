@@ -93,7 +93,9 @@ def tables_in(file: InputFile) -> list[InputFile]:
     formats = {detection.by_suffix(member.suffix) for member in members}
     # A sample's own files are often .json or .npy.
     samples = len(members) > 1 and all(m.suffix in (".json", ".npy") for m in members)
-    return [] if samples or len(formats) != 1 or None in formats or not file.plain else members
+    return (
+        [] if samples or len(formats) != 1 or None in formats or not file.is_stored_raw else members
+    )
 
 
 def names_in(url: str) -> list[str]:

@@ -20,6 +20,7 @@ from tensorflow_io.python.storage.workers import map_ahead
 
 T = TypeVar("T")
 
+_TEXT_FORMATS = ("csv", "json")
 _FILES_AT_ONCE = 16
 # Opening a text file reads all of it, and an IOTensor opens its file once for each column.
 _KEPT_FILES = 64
@@ -103,16 +104,20 @@ def _tables_in(file: InputFile) -> list[InputFile]:
 
 class OtherFormat(ValueError):
     def __init__(self, file: InputFile, found: str, example: InputFile, format: str) -> None:
+        # Beside files of a binary format, text is notes and settings, however many there are.
+        is_data = format in _TEXT_FORMATS and found not in _TEXT_FORMATS
+        # Skipping would then keep the notes, and leave out the data.
+        way = f"*{file.suffix}" if is_data else f"*{example.suffix}, or pass on_bad_file='skip'"
         super().__init__(
             f"{file.name} looks like {found}, but {example.name} is {format}. Choose the files "
-            f"with a glob such as *{example.suffix}, or pass on_bad_file='skip'."
+            f"with a glob such as {way}."
         )
         self.found = found
 
 
 def likeliest(votes: Mapping[str, int]) -> str:
     # Any stray note passes for CSV, so text loses a tie.
-    return max(votes, key=lambda name: (votes[name], name not in ("csv", "json")))
+    return max(votes, key=lambda name: (votes[name], name not in _TEXT_FORMATS))
 
 
 def check_options(format: str, options: Mapping[str, Any]) -> None:
@@ -141,7 +146,7 @@ def open_shared(file: InputFile, format: str, options: Mapping[str, Any]) -> Tab
             _kept.move_to_end(key)
             return _kept[key]
     opened = open_file(file, format, options)
-    if file.version and (opened.untyped or file.plain):
+    if file.version and (opened.untyped or file.is_stored_raw):
         with _lock:
             _kept[key] = opened
             if len(_kept) > _KEPT_FILES:

@@ -20,7 +20,7 @@ class SpannedFile(TableFile):
         """The first byte of each span, its length, and its number of rows."""
 
     def indexed(self) -> TableFile:
-        if not self.file.plain:
+        if not self.file.is_stored_raw:
             return self
         indexed = copy.copy(self)
         # An entry for each of a million small files would cost more than it saves.

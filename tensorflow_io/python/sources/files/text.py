@@ -86,7 +86,7 @@ class Text:
             raise ValueError(f"there is no encoding {encoding!r}.") from None
         self._recode = None if name in ("utf-8", "utf-8-sig") else name
         #: Whether a stream can start at any offset without reading what comes before.
-        self.seekable = file.plain and not self._recode
+        self.seekable = file.is_stored_raw and not self._recode
 
     def _unicode_form(self, head: bytes) -> str:
         for bom, name in _BOMS:

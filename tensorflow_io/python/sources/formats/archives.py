@@ -78,7 +78,7 @@ class TarFile(_Samples):
         if (doubts := index.load(self._doubts_key)) is not None:
             for topic, message in doubts.items():
                 self._warn(topic, message)
-        elif self._doubts_key and self.file.plain:
+        elif self._doubts_key and self.file.is_stored_raw:
             collections.deque(self._samples(set()), 0)
         return indexed
 
@@ -205,7 +205,9 @@ class ZipFile(_Samples):
     def indexed(self) -> TableFile:
         indexed = copy.copy(self)
         runs = in_runs((sample, self._row_bytes) for sample in self._samples.items())
-        indexed._pieces = [Piece(len(run), dict(run)) for run in runs] if self.file.plain else ()
+        indexed._pieces = (
+            [Piece(len(run), dict(run)) for run in runs] if self.file.is_stored_raw else ()
+        )
         return indexed
 
     def only(self, piece: Piece) -> SampledFile:

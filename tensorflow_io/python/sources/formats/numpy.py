@@ -57,7 +57,9 @@ class NumpyFile(ArraysFile):
         self._arrays: dict[Path, _Array] = {}
         if file.head.startswith(np.lib.format.MAGIC_PREFIX):
             with file.stream() as stream:
-                self._add((array_name,), None, stream, file.size if file.plain else math.inf)
+                self._add(
+                    (array_name,), None, stream, file.size if file.is_stored_raw else math.inf
+                )
             return
         if not file.head.startswith(b"PK"):
             raise ValueError("it is not an .npy or .npz file. Check that it is the right file.")
@@ -96,7 +98,9 @@ class NumpyFile(ArraysFile):
         return sum(self._arrays[path].row_bytes for path in self.arrays_of(leaves))
 
     def seek(self, piece: Piece, leaves: Sequence[Leaf], row: int) -> int:
-        direct = self.file.plain and not any(a.member or a.fortran for a in self._arrays.values())
+        direct = self.file.is_stored_raw and not any(
+            a.member or a.fortran for a in self._arrays.values()
+        )
         return row - row % rows_per_block(self.row_bytes(leaves)) if direct else 0
 
     def read(self, piece: Piece, leaves: Sequence[Leaf], start: int) -> Iterator[Rows]:

@@ -97,7 +97,7 @@ class ParquetFile(TableFile):
             if file.is_small:
                 start = tail = file.whole()
             else:
-                start = file.head if file.plain else b""
+                start = file.head if file.is_stored_raw else b""
                 tail = file.ranges().at(file.size - _TAIL_BYTES, _TAIL_BYTES) if start else b""
             length = int.from_bytes(tail[-8:-4], "little")
             if start[:4] != b"PAR1" or tail[-4:] != b"PAR1" or length + 12 > file.size:

@@ -58,7 +58,7 @@ class TFRecordFile(SpannedFile, ExampleFile):
 
     def records(self, piece: Piece) -> Generator[Records, None, None]:
         start, length = piece.where or (0, self.file.size)
-        is_ranged = self.file.plain and (piece.where or not self.file.is_small)
+        is_ranged = self.file.is_stored_raw and (piece.where or not self.file.is_small)
         chunks = self._fetched(start, start + length) if is_ranged else self._streamed()
         return _records_in(chunks, start)
 

@@ -34,7 +34,7 @@ class _Slice:
 
 @registry.function("dicom.volume")
 def volume(urls: Any, series: bytes, dtype: bytes) -> list[np.ndarray]:
-    urls = specs.map_text(locations.reveal, specs.plain(urls))
+    urls = specs.map_text(locations.reveal, specs.as_json_data(urls))
     name = storage.redact(urls if isinstance(urls, str) else urls[0])
     slices: list[_Slice] = []
     found: dict[str, None] = {}

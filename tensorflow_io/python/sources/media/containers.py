@@ -22,6 +22,7 @@ _PLAYLIST = re.compile(
     rb"(\xef\xbb\xbf)?\s*(#EXTM3U|ffconcat |\[playlist\]|v=0\s|<.*<(MPD|CompositionPlaylist)\b)",
     re.DOTALL,
 )
+_XING_TAG = re.compile(rb"\xff.{12,35}?(?:Xing|Info)\0{3}(.)(.{4})", re.DOTALL)
 _MAX_BOXES = 1 << 16
 
 
@@ -87,6 +88,16 @@ class Media:
     def starts_with(self, magic: bytes) -> bool:
         with self._file() as file:
             return file.read(len(magic)) == magic
+
+    def stated_mp3_frames(self) -> int:
+        """What the Xing or Info tag in the first frame says, or 0. See core/audio/mp3.cc."""
+        with self._file() as file:
+            head = file.read(10)
+            # The size of an ID3 tag has seven bits in each byte.
+            size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
+            file.seek(10 + size if head.startswith(b"ID3") else 0)
+            tag = _XING_TAG.match(file.read(48))
+        return int.from_bytes(tag[2], "big") if tag and tag[1][0] & 1 else 0
 
     def _file(self) -> IO[bytes]:
         if self.url is None:

@@ -89,8 +89,14 @@ class AudioStream(Source):
 
     def _frames(self, container: Any, stream: Any) -> Iterator[Any]:
         decoder = _big_endian_decoder(stream.codec_context) if self._big_endian else stream
+        packets = 0
         for packet in containers.packets_of(container, stream):
+            packets += bool(packet.size)
             yield from decoder.decode(packet)
+        stated = self._media.stated_mp3_frames() if container.format.name == "mp3" else 0
+        # Some encoders count the tag's own frame.
+        if packets + 1 < stated:
+            raise containers.damaged(f"it claims {stated} frames, but holds {packets}")
 
 
 @registry.source(NAME)

@@ -71,8 +71,15 @@ class KafkaWriter(Writer):
         partition: Where every message goes. By default its key decides.
         servers: Comma-separated brokers.
         configuration: librdkafka settings, as a dict or as "name=value" strings.
-        server_timeout_ms: How long a message may take to be stored. By default, a cluster that
-            has stored one is waited for up to TFIO_OUTAGE_SECONDS, and any other for 10 s.
+        server_timeout_ms: How long a message may take to be stored. By default, a cluster that has
+            stored one is waited for up to TFIO_OUTAGE_SECONDS, and any other for 10 s.
+
+    Raises:
+        ValueError: If a setting is unknown.
+
+    Example:
+        >>> with tfio.experimental.streaming.KafkaWriter("events", 0, "localhost:9092") as writer:
+        ...     writer.write(b"third", key="user-1")
     """
 
     def __init__(
@@ -120,7 +127,22 @@ class KafkaWriter(Writer):
         headers: Mapping[str, bytes | str] | None = None,
         timestamp_ms: int = 0,
     ) -> None:
-        """Queues one message, waiting if the queue is full. A value of None is a tombstone."""
+        """Queues one message. It waits if the queue is full.
+
+        Args:
+            value: The message. None is a tombstone, which deletes the key from a compacted topic.
+            key: It decides the partition, unless the writer has one.
+            headers: The message's headers.
+            timestamp_ms: Its time, in milliseconds since 1970. The default is now.
+
+        Raises:
+            ValueError: If the message is refused, as one that is too large is.
+
+        Example:
+            >>> streaming = tfio.experimental.streaming
+            >>> with streaming.KafkaWriter("events", 0, "localhost:9092") as writer:
+            ...     writer.write(b"third", headers={"origin": "web"})
+        """
         while True:
             try:
                 self._producer.produce(
@@ -140,7 +162,16 @@ class KafkaWriter(Writer):
                 raise ValueError(f"{self._name} refused a message: {error.args[0].str()}") from None
 
     def flush(self) -> None:
-        """Returns once every message is stored, or raises."""
+        """Waits until every message is stored. Leaving a `with` block does so too.
+
+        Raises:
+            OSError: If a message could not be stored.
+
+        Example:
+            >>> writer = tfio.experimental.streaming.KafkaWriter("events", 0, "localhost:9092")
+            >>> writer.write(b"third")
+            >>> writer.flush()
+        """
         while len(self._producer):
             self._wait_for_progress(self._producer.flush)
         self._raise_failures()

@@ -23,6 +23,13 @@ class KinesisWriter(BatchingWriter):
     Args:
         stream: The stream's name.
         server_timeout_ms: How long to go on trying while no record is accepted.
+
+    Raises:
+        ValueError: If the AWS settings are incomplete.
+
+    Example:
+        >>> with tfio.experimental.streaming.KinesisWriter("visits") as writer:
+        ...     writer.write(b"second", key="user-1")
     """
 
     def __init__(self, stream: str, *, server_timeout_ms: float = USUAL_TIMEOUT_MS) -> None:
@@ -33,7 +40,19 @@ class KinesisWriter(BatchingWriter):
         self._bytes = 0
 
     def write(self, value: bytes | str, key: bytes | str | None = None) -> None:
-        """Queues one record, first sending the batch if it is full. No key means a random one."""
+        """Queues one record. If the batch is full, it is sent first.
+
+        Args:
+            value: The data of the record.
+            key: Its partition key. The default is a random one.
+
+        Raises:
+            ValueError: If the key or the record is too long.
+
+        Example:
+            >>> with tfio.experimental.streaming.KinesisWriter("visits") as writer:
+            ...     writer.write(b"second")
+        """
         data, name = bytes_of(value), uuid.uuid4().hex if key is None else bytes_of(key).decode()
         size = len(data) + len(name.encode())
         if not 1 <= len(name) <= 256 or size > _RECORD_BYTES:
@@ -47,7 +66,17 @@ class KinesisWriter(BatchingWriter):
         self._bytes += size
 
     def flush(self) -> None:
-        """Returns once every record is stored, or raises."""
+        """Waits until every record is stored. Leaving a `with` block does so too.
+
+        Raises:
+            OSError: If some could not be stored. They stay for the next `flush`.
+            ValueError: If the server refuses some for good. They are then in `refused`.
+
+        Example:
+            >>> writer = tfio.experimental.streaming.KinesisWriter("visits")
+            >>> writer.write(b"second")
+            >>> writer.flush()
+        """
 
         def send(records: list[Any]) -> list[Any]:
             return self._patience.persist(functools.partial(self._put, records), self._client.name)

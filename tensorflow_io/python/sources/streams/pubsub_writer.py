@@ -23,6 +23,13 @@ class PubSubWriter(BatchingWriter):
         topic: "projects/PROJECT/topics/NAME".
         endpoint: "HOST:PORT", or "http://HOST:PORT" for no TLS and no credentials.
         server_timeout_ms: How long to go on trying to store a batch.
+
+    Raises:
+        ValueError: If the name of the topic is malformed.
+
+    Example:
+        >>> with tfio.experimental.streaming.PubSubWriter("projects/shop/topics/sales") as writer:
+        ...     writer.write(b"second")
     """
 
     def __init__(
@@ -47,7 +54,21 @@ class PubSubWriter(BatchingWriter):
         *,
         headers: Mapping[str, bytes | str] | None = None,
     ) -> None:
-        """Queues one message. `key` is its ordering key, and `headers` are its attributes."""
+        """Queues one message. If the batch is full, it is sent first.
+
+        Args:
+            value: The data of the message.
+            key: Its ordering key.
+            headers: Its attributes.
+
+        Raises:
+            ValueError: If the message is empty or too large.
+
+        Example:
+            >>> topic = "projects/shop/topics/sales"
+            >>> with tfio.experimental.streaming.PubSubWriter(topic) as writer:
+            ...     writer.write(b"second", headers={"origin": "web"})
+        """
         data, name = bytes_of(value), bytes_of(key).decode()
         attributes = {field: bytes_of(text).decode() for field, text in (headers or {}).items()}
         size = len(data) + sum(len(text.encode()) for text in (*attributes, *attributes.values()))
@@ -64,7 +85,17 @@ class PubSubWriter(BatchingWriter):
         self._bytes += size
 
     def flush(self) -> None:
-        """Returns once every message is stored, or raises."""
+        """Waits until every message is stored. Leaving a `with` block does so too.
+
+        Raises:
+            OSError: If some could not be stored. They stay for the next `flush`.
+            ValueError: If the server refuses some for good. They are then in `refused`.
+
+        Example:
+            >>> writer = tfio.experimental.streaming.PubSubWriter("projects/shop/topics/sales")
+            >>> writer.write(b"second")
+            >>> writer.flush()
+        """
         errors = []
         for key, messages in list(self._batches.items()):
             try:

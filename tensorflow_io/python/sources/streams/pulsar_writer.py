@@ -22,15 +22,20 @@ class PulsarWriter(Writer):
     Args:
         service_url: Such as "pulsar://localhost:6650".
         topic: The topic's name.
-        server_timeout_ms: How long a message may take to be stored. With the default, a broker
-            that goes away is waited for, up to `TFIO_OUTAGE_SECONDS`.
+        server_timeout_ms: How long a message may take to be stored. With the default, a broker that
+            goes away is waited for, up to `TFIO_OUTAGE_SECONDS`.
         token: A token to log in with. By default `TFIO_PULSAR_TOKEN`.
         tls: For a "pulsar+ssl://" URL, a dict with any of "ca_file", "cert_file" and "key_file".
             Without a token, the certificate is the login.
 
+    Raises:
+        ConnectionError: If the broker cannot be reached.
+        PermissionError: If it refuses the login.
+
     Example:
-        with PulsarWriter("pulsar://localhost:6650", "events") as writer:
-            writer.write(b"value", key="user-1")
+        >>> url = "pulsar://localhost:6650"
+        >>> with tfio.experimental.streaming.PulsarWriter(url, "orders") as writer:
+        ...     writer.write(b"second", key="user-1")
     """
 
     def __init__(
@@ -69,7 +74,21 @@ class PulsarWriter(Writer):
         *,
         headers: Mapping[str, bytes | str] | None = None,
     ) -> None:
-        """Queues one message, waiting if the queue is full. `headers` are its properties."""
+        """Queues one message. It waits if the queue is full.
+
+        Args:
+            value: The data of the message.
+            key: Its partition key.
+            headers: Its properties.
+
+        Raises:
+            OSError: If an earlier message could not be stored.
+
+        Example:
+            >>> url = "pulsar://localhost:6650"
+            >>> with tfio.experimental.streaming.PulsarWriter(url, "orders") as writer:
+            ...     writer.write(b"second", headers={"origin": "web"})
+        """
         self._wait(_MOST_PENDING - 1)
         results = self._results
         with self._link.translating():
@@ -82,7 +101,17 @@ class PulsarWriter(Writer):
         self._pending += 1
 
     def flush(self) -> None:
-        """Returns once every message is stored, or raises."""
+        """Waits until every message is stored. Leaving a `with` block does so too.
+
+        Raises:
+            OSError: If a message could not be stored.
+
+        Example:
+            >>> url = "pulsar://localhost:6650"
+            >>> with tfio.experimental.streaming.PulsarWriter(url, "orders") as writer:
+            ...     writer.write(b"second")
+            ...     writer.flush()
+        """
         self._wait(0)
 
     def _wait(self, most_pending: int) -> None:

@@ -71,9 +71,7 @@ class Destination:
                 f"{self.name} holds {foreign[0]!r}, which is no shard. Choose an empty folder."
             )
         if (any(map(SHARD.fullmatch, names)) or not self._is_folder) and not self._overwrite:
-            raise FileExistsError(
-                f"{self.name} exists. Pass overwrite=True (--overwrite) to replace it."
-            )
+            raise FileExistsError(f"{self.name} exists. Pass overwrite=True to replace it.")
 
     def write(self, batches: Iterable[Columns]) -> list[str]:
         """There must be a batch, if only of no rows. Returns the URLs of the files."""

@@ -1,10 +1,12 @@
-"""The factories of databases. docs/databases.md describes the keywords that they share."""
+"""The factories of databases."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self, StreamDataset
 from tensorflow_io.python.ops.readers.databases import documents, prometheus
@@ -17,6 +19,16 @@ from tensorflow_io.python.ops.readers.databases.opening import (
     shared,
 )
 from tensorflow_io.python.ops.runtime import errors
+from tensorflow_io.python.ops.runtime.hints import (
+    ColumnChoice,
+    ColumnType,
+    DatabaseOptions,
+    Integer,
+    Nest,
+    RowFilter,
+    StreamOptions,
+    Text,
+)
 from tensorflow_io.python.sources.columns import conditions
 from tensorflow_io.python.sources.databases import ignite, mongodb, sql, sqlite, values  # noqa: F401
 
@@ -27,18 +39,18 @@ class DatabaseFactories(PlannedDataset):
     @classmethod
     def from_sql(
         cls: type[Self],
-        query: Any,
-        endpoint: Any = None,
-        spec: Any = None,
+        query: Text,
+        endpoint: Text | None = None,
+        spec: Mapping[str, ColumnType] | None = None,
         *,
-        parameters: Any = None,
-        columns: Any = None,
-        filter: Any = None,
+        parameters: Sequence[object] | Mapping[str, object] | None = None,
+        columns: ColumnChoice | None = None,
+        filter: RowFilter | None = None,
         key: str | None = None,
         parts: int = 1,
-        **kwargs: Any,
+        **kwargs: Unpack[DatabaseOptions],
     ) -> Self:
-        """The rows of a SELECT, as dicts.
+        """Reads the rows of a SELECT from PostgreSQL or SQLite.
 
         Args:
             query: Its parameters are `$1` for PostgreSQL, and `?` or `:name` for SQLite.
@@ -52,6 +64,19 @@ class DatabaseFactories(PlannedDataset):
             key: A unique column. Rows come in its order, and an iterator can resume.
             parts: How many ranges of `key` to read side by side, or to deal out to workers.
             **kwargs: `label`, `dtypes`, `fill` and `nulls`, as for `tfio.read`.
+
+        Returns:
+            A dataset with a dict for each row.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> query = "SELECT age, city FROM clicks WHERE age < ?"
+            >>> rows = tfio.IODataset.from_sql(query, "sqlite:///clicks.db", parameters=[20])
+            >>> [int(row["age"]) for row in rows]
+            [18, 19, 18, 19]
         """
         endpoint = constant("" if endpoint is None else endpoint)
         if isinstance(endpoint, str) and endpoint.startswith("sqlite:"):
@@ -63,22 +88,34 @@ class DatabaseFactories(PlannedDataset):
     @classmethod
     def from_mongodb(
         cls: type[Self],
-        uri: Any,
-        database: Any,
-        collection: Any,
+        uri: Text | None,
+        database: Text,
+        collection: Text,
         *,
-        columns: Any = None,
-        **kwargs: Any,
+        columns: ColumnChoice | None = None,
+        **kwargs: object,
     ) -> Self:
-        """The documents of a collection, as nested dicts of typed columns.
+        """Reads the documents of a MongoDB collection.
 
         Args:
             uri: A MongoDB URI; with None, that in `MONGODB_URI`.
-            database: Its name.
-            collection: Its name.
+            database: The name of the database.
+            collection: The name of the collection.
             columns: The fields to fetch. "a.b" is a field of the object `a`.
             **kwargs: `query`, as `find` takes; `pipeline`, which follows it; and the keywords of
                 `from_sql` from `filter` on. `key` is "_id" unless there is a pipeline.
+
+        Returns:
+            A dataset of nested dicts, whose types come from the first documents.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> orders = tfio.IODataset.from_mongodb("mongodb://localhost", "test", "orders")
+            >>> float(next(iter(orders))["price"])
+            9.5
         """
         arguments = documents.mongodb_arguments(uri, database, collection, kwargs)
         return cls(*as_dicts("mongodb", arguments, columns, **shared(kwargs)))
@@ -90,27 +127,43 @@ class DatabaseFactories(PlannedDataset):
         endpoint: str = "localhost:10800",
         *,
         query: str | None = None,
-        parameters: Any = None,
-        columns: Any = None,
-        filter: Any = None,
+        parameters: Sequence[object] | Mapping[str, object] | None = None,
+        columns: ColumnChoice | None = None,
+        filter: RowFilter | None = None,
         key: str | None = None,
         parts: int = 1,
         username: str | None = None,
         password: str | None = None,
         tls: bool | Mapping[str, str] = False,
-        **kwargs: Any,
+        **kwargs: Unpack[DatabaseOptions],
     ) -> Self:
-        """The entries of an Apache Ignite cache as `{"key": ..., "value": ...}`, or a query's rows.
+        """Reads the entries of an Apache Ignite cache, or the rows of a query.
 
         Args:
             cache: Its name. For a query it gives the default schema, and may be None.
             endpoint: "HOST:PORT", or several with commas.
             query: A SELECT, with `?` for each of `parameters`.
-            parameters: As for `from_sql`; and so are `columns`, `filter`, `key` and `**kwargs`.
+            parameters: The values for the query's `?` marks.
+            columns: The columns to read.
+            filter: For a query, a condition for the server to apply, written as for `tfio.read`.
+            key: For a query, a unique column. Rows come in its order, and an iterator can resume.
             parts: Divides a scan by the cache's partitions, and a query by ranges of `key`.
             username: By default `IGNITE_USERNAME`.
             password: By default `IGNITE_PASSWORD`.
             tls: True, or a dict with any of "ca_file", "cert_file", "key_file" and "key_password".
+            **kwargs: `label`, `dtypes`, `fill` and `nulls`, as for `tfio.read`.
+
+        Returns:
+            A dataset of dicts. Those of a cache have the keys "key" and "value".
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> entries = tfio.IODataset.from_ignite("people", "localhost:10800")
+            >>> next(iter(entries))["value"].numpy()
+            b'Ann'
         """
         login = {"username": username, "password": password}
         if isinstance(tls, Mapping):
@@ -138,23 +191,23 @@ class ExperimentalDatabaseFactories(PlannedDataset):
     @classmethod
     def from_prometheus(
         cls: type[Self],
-        query: Any,
-        length: Any,
-        offset: Any = None,
-        endpoint: Any = None,
-        spec: Any = None,
+        query: Text,
+        length: Integer,
+        offset: Integer | None = None,
+        endpoint: Text | None = None,
+        spec: Nest | None = None,
         *,
         step_ms: int = 1000,
         headers: Mapping[str, str] | None = None,
         fill: float | None = None,
         nulls: str = "fill",
-        **kwargs: Any,
+        **kwargs: object,
     ) -> Self:
-        """`(milliseconds, {job: {instance: {metric: value}}})` for each step of a time range.
+        """Reads a range of time from Prometheus, one step at a time.
 
         Args:
-            query: PromQL.
-            length: Of the range, in seconds.
+            query: The query, in PromQL.
+            length: The length of the range, in seconds.
             offset: Its end, which is left out, in milliseconds since 1970. By default, now.
             endpoint: By default "http://localhost:9090".
             spec: The nested dict of `tf.TensorSpec`s, which a tensor argument needs.
@@ -162,6 +215,21 @@ class ExperimentalDatabaseFactories(PlannedDataset):
             headers: For each request.
             fill: What a gap becomes, instead of NaN.
             nulls: "mask", "drop" or "error" treat a gap as `tfio.read` treats a null.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A dataset of `(milliseconds, {job: {instance: {metric: value}}})`.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> minute = tfio.experimental.IODataset.from_prometheus(
+            ...     "node_load1", 60, endpoint="http://localhost:9090"
+            ... )
+            >>> len(list(minute))
+            60
         """
         arguments = {"query": query, "length": length, "step_ms": step_ms, "fill": fill}
         return cls(*prometheus.open_range(arguments, offset, endpoint, spec, headers, nulls))
@@ -177,16 +245,30 @@ class DatabaseStreams:
         interval: int | None = None,
         *,
         headers: Mapping[str, str] | None = None,
-        **kwargs: Any,
+        **kwargs: Unpack[StreamOptions],
     ) -> StreamDataset:
-        """`(timestamp, value)` of one series of an exporter, for ever.
+        """Asks an exporter for one series again and again, without end.
 
         Args:
             metric: `name`, or `name{label="value"}`.
             endpoint: The URL of the exporter's page.
             interval: Microseconds between two scrapes; by default a second.
             headers: For each request.
-            **kwargs: The limits of docs/streams.md.
+            **kwargs: The limits of every stream, such as `max_records`.
+
+        Returns:
+            A dataset of `(timestamp, value)`.
+
+        Raises:
+            ValueError: If an argument is wrong. A server that cannot be reached is an error at the
+                latest when iteration starts.
+
+        Example:
+            >>> values = tfio.experimental.IODataset.stream().from_prometheus_scrape(
+            ...     "prometheus_ready", "http://localhost:9090/metrics", max_records=1
+            ... )
+            >>> [float(value) for _, value in values]
+            [1.0]
         """
         return StreamDataset(prometheus.open_scrape(metric, endpoint, interval, headers, kwargs))
 

@@ -2,34 +2,48 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams import kafka
+from tensorflow_io.python.ops.runtime.hints import Integer, KafkaOptions, Text
 from tensorflow_io.python.sources.streams.kafka import Configuration
 
 
 class KafkaFactories:
     @staticmethod
     def from_kafka(
-        topic: Any,
-        partition: Any = 0,
-        start: Any = 0,
-        stop: Any = -1,
-        servers: Any = None,
+        topic: Text,
+        partition: Integer | None = 0,
+        start: Integer = 0,
+        stop: Integer = -1,
+        servers: Text | None = None,
         configuration: Configuration = None,
-        **kwargs: Any,
+        **kwargs: Unpack[KafkaOptions],
     ) -> StreamDataset:
-        """The `(message, key)` pairs that a topic holds now.
+        """Reads the messages that a Kafka topic holds now.
 
         Args:
-            topic: Its name.
+            topic: The name of the topic.
             partition: A number, or None for every partition.
             start: The first offset; 0 is the earliest that retention has left.
             stop: The offset to stop before; -1 is the end when the dataset is built.
             servers: Comma-separated brokers; by default localhost:9092.
             configuration: librdkafka settings, as "name=value" strings or a dict.
-            **kwargs: `start_time_ms`, to start by time, and the options of docs/streams.md.
+            **kwargs: `start_time_ms` starts at a time. The others are those of every stream, which
+                `tfio.IODataset.stream` lists.
+
+        Returns:
+            A dataset of `(message, key)`.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> messages = tfio.IODataset.from_kafka("events", servers="localhost:9092")
+            >>> [each.message.numpy() for each in messages]
+            [b'first', b'second']
         """
         ranges = [kafka.range_text(topic, partition, start, stop)]
         return StreamDataset(
@@ -40,17 +54,38 @@ class KafkaFactories:
 class KafkaStreamFactories:
     @staticmethod
     def from_kafka(
-        topic: Any,
-        partition: Any = 0,
-        offset: Any = 0,
-        servers: Any = None,
+        topic: Text,
+        partition: Integer | None = 0,
+        offset: Integer | str = 0,
+        servers: Text | None = None,
         configuration: Configuration = None,
-        **kwargs: Any,
+        **kwargs: Unpack[KafkaOptions],
     ) -> StreamDataset:
-        """Like `IODataset.from_kafka`, but goes on to read what arrives.
+        """Reads a Kafka topic, and goes on to read what arrives.
 
-        `offset` may also be "latest". It ends after 5 s of silence, or with
-        `idle_timeout_ms=None` never.
+        It ends after 5 s of silence. With `idle_timeout_ms=None` it never ends.
+
+        Args:
+            topic: The name of the topic.
+            partition: A number, or None for every partition.
+            offset: The first offset, or "latest" for new messages alone.
+            servers: The brokers, as "HOST:PORT" with commas between them. The default is on
+                localhost.
+            configuration: librdkafka's settings, as a dict or as "name=value" strings.
+            **kwargs: `start_time_ms` starts at a time. The others are those of every stream, which
+                `tfio.IODataset.stream` lists.
+
+        Returns:
+            A dataset of `(message, key)`.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> live = tfio.IODataset.stream().from_kafka("events", 0, 1, "localhost:9092")
+            >>> next(iter(live)).message.numpy()
+            b'second'
         """
         ranges = [kafka.range_text(topic, partition, offset, None)]
         stream = kafka.range_stream(

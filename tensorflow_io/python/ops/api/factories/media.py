@@ -16,20 +16,40 @@ from tensorflow_io.python.ops.readers.media import streams
 from tensorflow_io.python.ops.readers.media.audio import open_audio
 from tensorflow_io.python.ops.readers.media.audio_clips import audio_clips
 from tensorflow_io.python.ops.readers.media.video_clips import video_clips
+from tensorflow_io.python.ops.runtime.hints import DTypeLike, Filename, Filenames, Text
 
 _ONLY_FIELD = operator.itemgetter(0)
 
 
 class MediaFactories(PlannedDataset):
     @classmethod
-    def from_audio(cls: type[Self], filename: Any, *, dtype: Any = None, **kwargs: Any) -> Self:
-        """The samples of an audio file, each of shape `[channels]`. See `audio.AudioIOTensor`."""
+    def from_audio(
+        cls: type[Self], filename: Filename, *, dtype: DTypeLike | None = None, **kwargs: object
+    ) -> Self:
+        """Reads the samples of one audio file, of any format.
+
+        Args:
+            filename: A path or URL. It may be a string tensor.
+            dtype: That of the file. It is needed only if `filename` is a tensor inside a graph.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A dataset of samples, each of shape `[channels]`.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> len(tfio.IODataset.from_audio("speech.wav"))
+            16000
+        """
         return cls(open_audio(filename, dtype)[0], _ONLY_FIELD)
 
     @classmethod
     def from_audio_files(
         cls: type[Self],
-        pattern: Any,
+        pattern: Filenames,
         *,
         rate: int | None = None,
         channels: int | None = None,
@@ -37,7 +57,7 @@ class MediaFactories(PlannedDataset):
         labels: bool | Sequence[str] = False,
         on_bad_sample: str = "error",
     ) -> Self:
-        """One float32 `[samples, channels]` clip for each file, whatever its format.
+        """Reads each audio file of a folder as one float32 `[samples, channels]` clip.
 
         Args:
             pattern: A folder, a glob, or a list of files, folders and globs.
@@ -48,6 +68,18 @@ class MediaFactories(PlannedDataset):
                 the names in sorted order, and a list in its own. The dataset that is returned has
                 them as `.class_names`.
             on_bad_sample: "error", or "skip" to leave out a file that cannot be decoded.
+
+        Returns:
+            A dataset of clips, or of `(clip, label)`.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> clips = tfio.IODataset.from_audio_files("sounds", rate=8000, labels=True)
+            >>> clips.class_names, next(iter(clips))[0].shape
+            (['no', 'yes'], TensorShape([8000, 1]))
         """
         # Checkpoints of b63f3bc fit only the other form, in which the reader itself decodes.
         if on_bad_sample != "error":
@@ -58,14 +90,14 @@ class MediaFactories(PlannedDataset):
     @classmethod
     def from_ffmpeg(
         cls: type[Self],
-        filename: Any,
-        stream: Any,
+        filename: Filename,
+        stream: Text,
         *,
-        dtype: Any = None,
+        dtype: DTypeLike | None = None,
         hwaccel: str | None = None,
-        **kwargs: Any,
+        **kwargs: object,
     ) -> Self:
-        """One stream of any file that FFmpeg reads.
+        """Reads one stream of any file that FFmpeg reads.
 
         Args:
             filename: A path, URL or string tensor.
@@ -74,13 +106,24 @@ class MediaFactories(PlannedDataset):
             dtype: That of the audio, needed when `filename` is a traced tensor.
             hwaccel: A hardware video decoder, such as "videotoolbox".
             **kwargs: Ignored.
+
+        Returns:
+            A dataset of frames `[height, width, 3]`, of samples `[channels]`, or of texts.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> next(iter(tfio.IODataset.from_ffmpeg("clip.mp4", "v:0"))).shape
+            TensorShape([64, 96, 3])
         """
         return cls(streams.stream_rows(filename, stream, dtype, hwaccel), _ONLY_FIELD)
 
     @classmethod
     def from_video_clips(
         cls: type[Self],
-        pattern: Any,
+        pattern: Filenames,
         *,
         frames: int = 16,
         stride: int = 1,
@@ -102,12 +145,38 @@ class MediaFactories(PlannedDataset):
             step: From the start of one clip to the next. By default, `frames * stride`.
             labels: As in `from_audio_files`.
             hwaccel: A hardware decoder, such as "videotoolbox".
+
+        Returns:
+            A dataset of clips, or of `(clip, label)`.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> clips = tfio.IODataset.from_video_clips("clip.mp4", frames=16, size=(32, 32))
+            >>> len(clips), next(iter(clips)).shape
+            (3, TensorShape([16, 32, 32, 3]))
         """
         return video_clips(pattern, frames, stride, size, step, labels, hwaccel).dataset(cls)
 
     @classmethod
-    def graph(cls, dtype: Any) -> GraphDatasets:
-        """The factories that need a dtype while tracing, with that dtype."""
+    def graph(cls, dtype: DTypeLike) -> GraphDatasets:
+        """Gives the factories that need a dtype inside a graph, with that dtype set.
+
+        Args:
+            dtype: That of the samples in the file.
+
+        Returns:
+            An object with `from_audio` and `from_ffmpeg`.
+
+        Raises:
+            TypeError: If `dtype` is no dtype.
+
+        Example:
+            >>> names = tf.data.Dataset.from_tensor_slices(["speech.wav"])
+            >>> samples = names.flat_map(tfio.IODataset.graph(tf.int16).from_audio)
+        """
         return GraphDatasets(cls, dtype)
 
 
@@ -132,25 +201,53 @@ class MediaStreams:
     @classmethod
     def from_video_capture(
         cls,
-        device: Any,
+        device: Filename,
         *,
         format: str | None = None,
-        options: Mapping[str, Any] | None = None,
-        **kwargs: Any,
+        options: Mapping[str, str | int] | None = None,
+        **kwargs: object,
     ) -> tf.data.Dataset:
-        """The raw frames of a camera, as strings: NV12 on macOS, and YUYV elsewhere.
+        """Reads the raw frames of a camera.
 
         Args:
             device: Such as "/dev/video0", or "0" on macOS.
             format: FFmpeg's input device. By default, "avfoundation" on macOS and otherwise "v4l2".
             options: For that device, such as `{"video_size": "640x480"}`.
             **kwargs: Ignored.
+
+        Returns:
+            A dataset of strings. A frame is NV12 on macOS, and YUYV elsewhere.
+
+        Raises:
+            tf.errors.OpError: If the device cannot be opened. That shows when iteration starts.
+
+        Example:
+            >>> streams = tfio.experimental.IODataset.stream()
+            >>> test_card = streams.from_video_capture("testsrc=size=64x48", format="lavfi")
+            >>> frame = next(iter(test_card))
         """
         return captured_frames(device, format, options)
 
 
 class ExperimentalMediaFactories(MediaFactories):
     @classmethod
-    def from_video(cls: type[Self], filename: Any, *, hwaccel: str | None = None) -> Self:
-        """The frames of a video as strings of raw NV12, as stored. `from_ffmpeg` gives RGB."""
+    def from_video(cls: type[Self], filename: Filename, *, hwaccel: str | None = None) -> Self:
+        """Reads the frames of a video as they are stored. `from_ffmpeg` gives RGB instead.
+
+        Args:
+            filename: A path or URL. It may be a string tensor.
+            hwaccel: A hardware video decoder, such as "videotoolbox".
+
+        Returns:
+            A dataset of strings, each a raw NV12 frame.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> frame = next(iter(tfio.experimental.IODataset.from_video("clip.mp4")))
+            >>> tfio.experimental.image.decode_nv12(frame, [64, 96]).shape
+            TensorShape([64, 96, 3])
+        """
         return cls(streams.raw_video_rows(filename, hwaccel), _ONLY_FIELD)

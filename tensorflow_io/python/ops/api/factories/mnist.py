@@ -13,6 +13,7 @@ from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.readers.rows import TableRows, declared_field, estimate_row_bytes
 from tensorflow_io.python.ops.runtime import errors, library, workers
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location, map_concealed
+from tensorflow_io.python.ops.runtime.hints import Filename, Nest
 from tensorflow_io.python.sources.base import Field
 
 # As in core/idx/idx_loader.cc.
@@ -24,19 +25,34 @@ _USUAL = {"images": Field("images", "uint8", (None, None)), "labels": Field("lab
 class MnistFactories(PlannedDataset):
     @classmethod
     def from_mnist(
-        cls: type[Self], images: Any = None, labels: Any = None, *, spec: Any = None, **kwargs: Any
+        cls: type[Self],
+        images: Filename | None = None,
+        labels: Filename | None = None,
+        *,
+        spec: Nest | None = None,
+        **kwargs: object,
     ) -> Self:
-        """Reads IDX files, plain or gzipped, of any dtype and rank.
+        """Reads MNIST, or any other IDX files, plain or gzipped.
 
         Args:
-            images: A path, URL or string tensor.
+            images: A path or URL. A URL is downloaded once, into the cache.
             labels: Likewise, with as many rows as `images`.
-            spec: While tracing, the `tf.TensorSpec` of a row, or a pair of them for two files.
-                The default is MNIST's own: uint8 images of rank 2, and uint8 scalar labels.
+            spec: While tracing, the `tf.TensorSpec` of a row, or a pair of them for two files. The
+                default is MNIST's own: uint8 images of rank 2, and uint8 scalar labels.
             **kwargs: `name` names the op that opens the files.
 
         Returns:
             A dataset of `(image, label)`, or of the one part that was named.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> digits = tfio.IODataset.from_mnist("images-idx3-ubyte", "labels-idx1-ubyte")
+            >>> image, label = next(iter(digits))
+            >>> image.shape, image.dtype
+            (TensorShape([28, 28]), tf.uint8)
         """
         given = {"images": images, "labels": labels}
         names = {role: location(value) for role, value in given.items() if value is not None}

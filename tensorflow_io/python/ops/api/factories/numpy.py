@@ -6,16 +6,34 @@ from collections.abc import Mapping
 from typing import Any
 
 import tensorflow as tf
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.readers.rows import TensorRows
 from tensorflow_io.python.ops.readers.tables.opening import dtype_of, name_of, open_format
+from tensorflow_io.python.ops.runtime.hints import Filename, Nest, TableOptions
 
 
 class NumpyFactories(PlannedDataset):
     @classmethod
-    def from_numpy(cls: type[Self], a: Any, **kwargs: Any) -> Self:
-        """The rows of an array, or of any nest of arrays of one length; elements keep the nest."""
+    def from_numpy(cls: type[Self], a: Nest, **kwargs: object) -> Self:
+        """Reads the rows of arrays in memory.
+
+        Args:
+            a: An array, or tuples and dicts of arrays of one length.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A dataset whose elements are nested as `a` is.
+
+        Raises:
+            ValueError: If the arrays differ in length.
+
+        Example:
+            >>> rows = tfio.experimental.IODataset.from_numpy({"x": np.arange(5)})
+            >>> int(next(iter(rows.skip(3)))["x"])
+            3
+        """
         columns = [tf.convert_to_tensor(array) for array in tf.nest.flatten(a)]
         shapes = [column.shape for column in columns]
         if not all(shape.rank for shape in shapes) or len({shape[0] for shape in shapes}) != 1:
@@ -27,7 +45,12 @@ class NumpyFactories(PlannedDataset):
         )
 
     @classmethod
-    def from_numpy_file(cls: type[Self], filename: Any, spec: Any = None, **kwargs: Any) -> Self:
+    def from_numpy_file(
+        cls: type[Self],
+        filename: Filename,
+        spec: Nest | None = None,
+        **kwargs: Unpack[TableOptions],
+    ) -> Self:
         """Reads an `.npy` or `.npz` file. Pickled arrays are refused.
 
         Args:
@@ -37,10 +60,19 @@ class NumpyFactories(PlannedDataset):
             **kwargs: `filter`, `dtypes` and `on_bad_file`, as for `tfio.read`.
 
         Returns:
-            A dataset of tuples for arrays saved by position, and otherwise of dicts. The key of
-            an `.npy` file's one array is `""`.
+            A dataset of tuples for arrays saved by position, and otherwise of dicts. The key of an
+            `.npy` file's one array is `""`.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> np.savez("arrays.npz", x=np.arange(5))
+            >>> len(tfio.experimental.IODataset.from_numpy_file("arrays.npz"))
+            5
         """
-        columns = spec
+        columns: Any = spec
         if spec is not None and not isinstance(spec, Mapping):
             columns = _by_position(tf.nest.flatten(spec))
         # Programs give the shape of a row or of the whole array, so neither can be relied on.

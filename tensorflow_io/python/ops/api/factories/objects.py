@@ -7,9 +7,11 @@ from typing import Any
 
 from tensorflow_io.python.ops.pipeline.dataset import PlannedDataset, Self
 from tensorflow_io.python.ops.pipeline.decoding import deferred
+from tensorflow_io.python.ops.readers.codecs import Codec
 from tensorflow_io.python.ops.readers.rows import TableRows, open_rows
 from tensorflow_io.python.ops.readers.samples import Request
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
+from tensorflow_io.python.ops.runtime.hints import Filenames
 from tensorflow_io.python.sources import objects
 
 
@@ -17,41 +19,60 @@ class ObjectFactories(PlannedDataset):
     @classmethod
     def list_objects(
         cls: type[Self],
-        urls: Any,
+        urls: Filenames,
         region: str | None = None,
         request_timeout_ms: float | None = None,
     ) -> Self:
-        """The URL of each object, as a scalar string. The listing is made once, not each epoch.
+        """Lists the objects of a bucket or folder. The listing is made once, not each epoch.
 
         Args:
-            urls: A bucket, folder, key prefix, glob or single key on any store, or a list of
-                them. Each one's objects are sorted, and the list keeps its order.
+            urls: A bucket, folder, key prefix, glob or single key on any store, or a list of them.
+                Each one's objects are sorted, and the list keeps its order.
             region: The S3 region. By default it is found.
             request_timeout_ms: How long one request may take.
+
+        Returns:
+            A dataset of URLs, as scalar strings.
+
+        Raises:
+            OSError: If the store refuses, or cannot be reached.
+
+        Example:
+            >>> len(tfio.IODataset.list_objects("photos"))
+            4
         """
         return cls(_open(urls, False, region, request_timeout_ms), lambda parts: parts[0])
 
     @classmethod
     def from_objects(
         cls: type[Self],
-        urls: Any,
+        urls: Filenames,
         region: str | None = None,
         request_timeout_ms: float | None = None,
         *,
-        decode: Any = None,
+        decode: Codec | None = None,
         on_bad_sample: str = "error",
     ) -> Self:
-        """`(url, contents)` of each object, in the order of `list_objects`, fetching many at once.
+        """Reads whole objects in the order of `list_objects`, fetching many at once.
 
         Args:
-            urls: As for `list_objects`.
-            region: As for `list_objects`.
-            request_timeout_ms: As for `list_objects`.
+            urls: A bucket, folder, key prefix, glob or single key on any store, or a list of them.
+            region: The S3 region. By default it is found.
+            request_timeout_ms: How long one request may take.
             decode: A codec for the contents, such as `tfio.image.Image((224, 224))`.
             on_bad_sample: "error", or "skip" to leave out an object that cannot be decoded.
 
+        Returns:
+            A dataset of `(url, contents)`.
+
+        Raises:
+            OSError: If the store refuses, or cannot be reached.
+
         Example:
-            >>> photos = tfio.IODataset.from_objects("s3://zoo/photos", decode=tfio.image.Image())
+            >>> photos = tfio.IODataset.from_objects("photos", decode=tfio.image.Image((8, 8)))
+            >>> url, picture = next(iter(photos))
+            >>> picture.shape
+            TensorShape([8, 8, 3])
         """
         request = Request.of(decode, on_bad_sample, "contents")
         rows = _open(urls, True, region, request_timeout_ms)

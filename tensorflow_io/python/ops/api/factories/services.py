@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import collections
-from typing import Any
+
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams.arguments import text_argument, whole_argument
 from tensorflow_io.python.ops.readers.streams.stream import Columns, Options, python_stream
+from tensorflow_io.python.ops.runtime.hints import StreamOptions
 from tensorflow_io.python.sources.streams import kinesis, pubsub  # noqa: F401 (registers them)
 from tensorflow_io.python.sources.streams.pubsub_client import check_path
 
@@ -26,17 +28,29 @@ class ServiceFactories:
         start: str = "earliest",
         start_time_ms: int | None = None,
         follow: bool = True,
-        **kwargs: Any,
+        **kwargs: Unpack[StreamOptions],
     ) -> StreamDataset:
-        """The `(timestamp, data, partition, sequence)` records of a Kinesis stream.
+        """Reads the records of an Amazon Kinesis stream.
 
         Args:
-            stream: Its name.
+            stream: The name of the stream.
             shard: The id of one shard; by default all, each after its parents.
             start: "earliest", or "latest" for what arrives once the iterator is made.
             start_time_ms: Starts at this time since 1970 instead.
             follow: Whether to wait for more records. If not, it ends with those now stored.
-            **kwargs: The options of docs/streams.md.
+            **kwargs: The options of every stream, which `tfio.IODataset.stream` lists.
+
+        Returns:
+            A dataset of `(timestamp, data, partition, sequence)`.
+
+        Raises:
+            ValueError: If an argument is wrong. A server that cannot be reached is an error at the
+                latest when iteration starts.
+
+        Example:
+            >>> records = tfio.IODataset.from_kinesis("visits", follow=False)
+            >>> [record.data.numpy() for record in records]
+            [b'first']
         """
         stream, shard = text_argument("stream", stream), text_argument("shard", shard or "", "")
         if start not in ("earliest", "latest") or (start == "latest" and start_time_ms is not None):
@@ -64,9 +78,9 @@ class ServiceFactories:
         *,
         max_outstanding: int = 100_000,
         lease_seconds: int = 30,
-        **kwargs: Any,
+        **kwargs: Unpack[StreamOptions],
     ) -> StreamDataset:
-        """The `(id, data, time)` messages of a Pub/Sub subscription.
+        """Reads the messages of a Google Pub/Sub subscription, and acknowledges them.
 
         Args:
             subscription: "projects/PROJECT/subscriptions/NAME".
@@ -74,7 +88,19 @@ class ServiceFactories:
             timeout: Ends after this many milliseconds of silence; with None, 0 or -1, never.
             max_outstanding: The most messages that are read but not yet acknowledged.
             lease_seconds: How far each extension moves the deadline of a waiting message.
-            **kwargs: The options of docs/streams.md.
+            **kwargs: The options of every stream, which `tfio.IODataset.stream` lists.
+
+        Returns:
+            A dataset of `(id, data, time)`.
+
+        Raises:
+            ValueError: If an argument is wrong. A server that cannot be reached is an error at the
+                latest when iteration starts.
+
+        Example:
+            >>> messages = tfio.IODataset.from_pubsub("projects/shop/subscriptions/training")
+            >>> next(iter(messages)).data.numpy()
+            b'first'
         """
         subscription = text_argument("subscription", subscription)
         check_path(subscription, "subscription")

@@ -14,6 +14,7 @@ from tensorflow_io.python.ops.runtime import library
 from tensorflow_io.python.ops.runtime.arguments import (
     is_symbolic,
 )
+from tensorflow_io.python.ops.runtime.hints import DTypeLike, Filename
 
 # Beyond either end of any file.
 _FAR = 1 << 62
@@ -24,11 +25,20 @@ class AudioIOTensor(TensorShapedIOTensor):
 
     Args:
         filename: A path, URL or string tensor. The format is told by the content.
-        dtype: That of the file, needed when `filename` is a traced tensor. It never converts,
-            and `rate` and `shape` do not depend on it.
+        dtype: That of the file, needed when `filename` is a traced tensor. It never converts, and
+            `rate` and `shape` do not depend on it.
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> sound = tfio.audio.AudioIOTensor("speech.flac")
+        >>> int(sound.rate), sound[100:200].shape
+        (16000, TensorShape([100, 1]))
     """
 
-    def __init__(self, filename: Any, dtype: Any = None) -> None:
+    def __init__(self, filename: Filename, dtype: DTypeLike | None = None) -> None:
         rows, self._shape, self._rate = open_audio(filename, dtype, check_dtype=False)
         super().__init__(rows)
         self._spec = rows.spec
@@ -69,7 +79,21 @@ class AudioIOTensor(TensorShapedIOTensor):
 
 
 class AudioIODataset(PlannedDataset):
-    """The samples of an audio file, each of shape `[channels]`. See `AudioIOTensor`."""
+    """The samples of an audio file of any format, each of shape `[channels]`.
 
-    def __init__(self, filename: Any, dtype: Any = None) -> None:
+    Args:
+        filename: A path or URL. It may be a string tensor.
+        dtype: That of the file. It is needed only if `filename` is a tensor inside a graph. Nothing
+            is converted.
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> next(iter(tfio.audio.AudioIODataset("speech.flac").batch(400))).shape
+        TensorShape([400, 1])
+    """
+
+    def __init__(self, filename: Filename, dtype: DTypeLike | None = None) -> None:
         super().__init__(open_audio(filename, dtype)[0], operator.itemgetter(0))

@@ -11,7 +11,8 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops.readers.rows import Assemble, Rows, TableRows, TensorRows
 from tensorflow_io.python.ops.runtime import errors
-from tensorflow_io.python.ops.runtime.arguments import is_symbolic
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, untensored
+from tensorflow_io.python.ops.runtime.hints import ColumnBatch
 from tensorflow_io.python.sources.base import Field
 
 _ROWS_PER_ITERATION = 1024
@@ -63,12 +64,34 @@ class LazyTensor(abc.ABC):
             return tf.RaggedTensorSpec(shape, batch.dtype, batch.ragged_rank)
         return tf.TensorSpec(shape, batch.dtype)
 
-    def to_tensor(self) -> Any:
-        """Reads every row."""
+    def to_tensor(self) -> ColumnBatch:
+        """Reads every row.
+
+        Returns:
+            All the rows as one tensor.
+
+        Example:
+            >>> tfio.audio.AudioIOTensor("speech.wav").to_tensor().shape
+            TensorShape([16000, 1])
+        """
         return self[:]
 
     def window(self, size: int) -> LazyTensor:
-        """All runs of `size` rows in a row, of shape `[len - size + 1, size, ...]`."""
+        """Gives every run of `size` consecutive rows.
+
+        Args:
+            size: The rows in a run.
+
+        Returns:
+            A lazy tensor of shape `[rows - size + 1, size, ...]`.
+
+        Raises:
+            ValueError: If `size` is less than 1, or the rows are ragged.
+
+        Example:
+            >>> tfio.IOTensor.from_tensor([1, 2, 3]).window(2).to_tensor().numpy().tolist()
+            [[1, 2], [2, 3]]
+        """
         return _Windows(self, size)
 
     def __len__(self) -> int:
@@ -157,8 +180,16 @@ class ColumnIOTensor(LazyTensor):
     def _gather(self, ids: tf.Tensor) -> Any:
         return self._pick(self._rows.gather(ids, streaming=False))
 
-    def to_dataset(self) -> Any:
-        """An IODataset of the rows."""
+    def to_dataset(self) -> tf.data.Dataset:
+        """Gives the rows one at a time.
+
+        Returns:
+            An `IODataset` of the rows.
+
+        Example:
+            >>> len(tfio.audio.AudioIOTensor("speech.wav").to_dataset())
+            16000
+        """
         return dataset_of(self._rows, self._pick)
 
 
@@ -230,7 +261,7 @@ def _bound(value: Any) -> Any:
             raise TypeError(f"An index is one integer or a slice, not {value}.")
         return value
     try:
-        return operator.index(value.numpy() if tf.is_tensor(value) else value)
+        return operator.index(untensored(value))
     except TypeError:
         raise TypeError(f"An index is one integer or a slice, not {value!r:.80}.") from None
 

@@ -13,6 +13,7 @@ from tensorflow_io.python.ops.image import codecs
 from tensorflow_io.python.ops.readers.rows import TensorRows
 from tensorflow_io.python.ops.runtime import bridge, errors
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location, map_concealed
+from tensorflow_io.python.ops.runtime.hints import DTypeLike, Filename, Integer, TensorLike
 from tensorflow_io.python.sources.errors import blaming
 from tensorflow_io.python.sources.files.inputs import InputFile
 from tensorflow_io.python.sources.images import codecs as decoders
@@ -20,32 +21,64 @@ from tensorflow_io.python.sources.images import files, headers
 
 
 def read_tiff_window(
-    filename: Any, offset: Any, size: Any, *, index: Any = 0, level: Any = 0, dtype: Any = None
+    filename: Filename,
+    offset: TensorLike,
+    size: TensorLike,
+    *,
+    index: Integer = 0,
+    level: Integer = 0,
+    dtype: DTypeLike | None = None,
 ) -> tf.Tensor:
-    """A part of a TIFF page as stored, for which only the tiles or strips under it are fetched.
+    """Reads a part of a TIFF page, and fetches only the tiles or strips under it.
 
     Args:
         filename: A path, URL or string tensor.
         offset: `[top, left]`.
         size: `[height, width]`. The window must lie inside the page.
-        index: The page.
-        level: Of a pyramid that is stored under the page (in SubIFDs); 0 is the page itself.
+        index: The number of the page.
+        level: The level of a pyramid that is stored under the page. 0 is the page itself.
         dtype: What the file holds. While tracing, it defaults to uint8.
+
+    Returns:
+        `[height, width, channels]`, with the values as they are stored.
+
+    Raises:
+        ValueError: If the window does not lie inside the page, or the file is no TIFF.
+
+    Example:
+        >>> tfio.image.read_tiff_window("scan.tif", [8, 16], [4, 6]).shape
+        TensorShape([4, 6, 3])
     """
     (url,) = map_concealed([location(filename)])
     numbers = list(map(codecs.integers, (offset, size, index, level)))
     if dtype is None and tf.executing_eagerly():
         return codecs.now(files.read_window, url, *(each.numpy() for each in numbers), b"")
-    dtype, known = tf.as_dtype(dtype or tf.uint8), tf.get_static_value(numbers[1])
+    stored, known = tf.as_dtype(dtype or tf.uint8), tf.get_static_value(numbers[1])
     shape = [None] * 3 if known is None or known.shape != (2,) else [*known.clip(0), None]
-    result = [tf.TensorSpec(shape, dtype)]
-    return bridge.call("image.tiff_window", [url, *numbers, dtype.name], result, effect="read")[0]
+    result = [tf.TensorSpec(shape, stored)]
+    return bridge.call("image.tiff_window", [url, *numbers, stored.name], result, effect="read")[0]
 
 
 class ImageTensors:
     @classmethod
-    def from_tiff(cls, filename: Any, **kwargs: Any) -> CollectionIOTensor:
-        """The pages of a TIFF: `.keys` numbers them, and `tensor(0)` gives one as uint8 RGBA."""
+    def from_tiff(cls, filename: Filename, **kwargs: object) -> CollectionIOTensor:
+        """Opens the pages of a TIFF file.
+
+        Args:
+            filename: A path or URL.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A collection. `.keys` numbers the pages, and calling it with one gives uint8 RGBA.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> tfio.IOTensor.from_tiff("scan.tif")(0).to_tensor().shape
+            TensorShape([24, 40, 4])
+        """
         with errors.opening():
             pages = files.pages_of(file := _file(filename))
         contents = functools.cache(lambda: files.contents(file))
@@ -59,8 +92,25 @@ class ImageTensors:
         )
 
     @classmethod
-    def from_exr(cls, filename: Any, **kwargs: Any) -> CollectionIOTensor:
-        """The parts of an EXR: `tensor(0).columns` names channels, and `tensor(0)("R")` is one."""
+    def from_exr(cls, filename: Filename, **kwargs: object) -> CollectionIOTensor:
+        """Opens the parts of an OpenEXR file.
+
+        Args:
+            filename: A path or URL.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A collection of parts. A part's `.columns` names its channels, and calling it with one
+            gives that channel.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> tfio.IOTensor.from_exr("render.exr")(0)("R").to_tensor().shape
+            TensorShape([24, 40])
+        """
         with errors.opening(), blaming((file := _file(filename)).name):
             parts = decoders.exr_parts(data := files.contents(file))
         members = {i: functools.partial(_ExrPart, file, data, i, x) for i, x in enumerate(parts)}

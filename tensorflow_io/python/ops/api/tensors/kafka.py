@@ -11,6 +11,7 @@ import tensorflow as tf
 from tensorflow_io.python.ops.api.tensors.column import RowIndexError
 from tensorflow_io.python.ops.pipeline.dataset import StreamDataset
 from tensorflow_io.python.ops.readers.streams import kafka
+from tensorflow_io.python.ops.runtime.hints import Integer, Text
 from tensorflow_io.python.sources.streams.kafka import Configuration, settings_of
 
 
@@ -86,11 +87,31 @@ def _collect(messages: StreamDataset) -> tf.Tensor:
 class KafkaTensors:
     @staticmethod
     def from_kafka(
-        topic: Any,
-        partition: Any = 0,
-        servers: Any = None,
+        topic: Text,
+        partition: Integer = 0,
+        servers: Text | None = None,
         configuration: Configuration = None,
-        **kwargs: Any,
+        **kwargs: object,
     ) -> KafkaIOTensor:
-        """A partition's messages: `t[offset]`, `t[start:stop]` and `t.to_tensor()`."""
+        """Opens one partition of a Kafka topic, to be indexed by offset.
+
+        Args:
+            topic: The name of the topic.
+            partition: The number of the partition.
+            servers: The brokers, as "HOST:PORT" with commas between them. The default is on
+                localhost.
+            configuration: librdkafka's settings, as a dict or as "name=value" strings.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A lazy tensor of the messages. It takes an offset or a slice, and has `to_tensor`.
+
+        Raises:
+            ConnectionError: If the server cannot be reached.
+            ValueError: If an argument is wrong, or the server refuses it.
+
+        Example:
+            >>> tfio.IOTensor.from_kafka("events", servers="localhost:9092")[1].numpy()
+            b'second'
+        """
         return KafkaIOTensor(topic, partition, servers, configuration)

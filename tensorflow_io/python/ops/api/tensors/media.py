@@ -15,23 +15,73 @@ from tensorflow_io.python.ops.api.tensors.video import VideoIOTensor
 from tensorflow_io.python.ops.readers.rows import open_rows
 from tensorflow_io.python.ops.runtime import errors
 from tensorflow_io.python.ops.runtime.arguments import is_symbolic, one_location, shown_name
+from tensorflow_io.python.ops.runtime.hints import DTypeLike, Filename
 from tensorflow_io.python.sources.media import ffmpeg_audio, streams
 
 
 class MediaTensors:
     @classmethod
-    def from_audio(cls, filename: Any, *, dtype: Any = None, **kwargs: Any) -> AudioIOTensor:
-        """An audio file as `[samples, channels]`. See `audio.AudioIOTensor`."""
+    def from_audio(
+        cls, filename: Filename, *, dtype: DTypeLike | None = None, **kwargs: object
+    ) -> AudioIOTensor:
+        """Opens an audio file of any format.
+
+        Args:
+            filename: A path or URL. It may be a string tensor.
+            dtype: That of the file. It is needed only if `filename` is a tensor inside a graph.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A lazy `[samples, channels]`, which also has a `.rate`.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> tfio.IOTensor.from_audio("speech.wav")[:100].shape
+            TensorShape([100, 1])
+        """
         return AudioIOTensor(filename, dtype)
 
     @classmethod
-    def from_ffmpeg(cls, filename: Any, **kwargs: Any) -> CollectionIOTensor:
-        """The streams of a media file: `.keys` names them, and `tensor("v:0")` gives one."""
+    def from_ffmpeg(cls, filename: Filename, **kwargs: object) -> CollectionIOTensor:
+        """Opens the streams of any file that FFmpeg reads.
+
+        Args:
+            filename: A path or URL.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A collection. `.keys` names the streams, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> tfio.IOTensor.from_ffmpeg("clip.mp4")("v:0")[0].shape
+            TensorShape([64, 96, 3])
+        """
         return stream_tensors(filename)
 
     @classmethod
-    def graph(cls, dtype: Any) -> GraphTensors:
-        """The factories that need a dtype while tracing, with that dtype."""
+    def graph(cls, dtype: DTypeLike) -> GraphTensors:
+        """Gives the factories that need a dtype inside a graph, with that dtype set.
+
+        Args:
+            dtype: That of the samples in the file.
+
+        Returns:
+            An object with `from_audio`.
+
+        Raises:
+            TypeError: If `dtype` is no dtype.
+
+        Example:
+            >>> names = tf.data.Dataset.from_tensor_slices(["speech.wav"])
+            >>> starts = names.map(lambda name: tfio.IOTensor.graph(tf.int16).from_audio(name)[:99])
+        """
         return GraphTensors(dtype)
 
 

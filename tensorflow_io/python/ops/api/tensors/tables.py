@@ -6,9 +6,10 @@ Those that read files take what the IODataset factory of the same name takes.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import tensorflow as tf
+from typing_extensions import Unpack
 
 from tensorflow_io.python.ops.api.tensors.column import ColumnIOTensor
 from tensorflow_io.python.ops.api.tensors.hdf5 import Hdf5IOTensor
@@ -21,12 +22,38 @@ from tensorflow_io.python.ops.api.tensors.table import (
 )
 from tensorflow_io.python.ops.readers.rows import TensorRows
 from tensorflow_io.python.ops.readers.tables.opening import avro_schema, check_json_mode
+from tensorflow_io.python.ops.runtime.hints import (
+    ColumnType,
+    Filenames,
+    NullOptions,
+    TensorLike,
+    TensorOptions,
+    Text,
+)
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class TableTensors:
     @classmethod
-    def from_tensor(cls, tensor: Any, **kwargs: Any) -> ColumnIOTensor:
-        """Wraps anything that converts to a tensor with at least one axis."""
+    def from_tensor(cls, tensor: TensorLike | tf.RaggedTensor, **kwargs: object) -> ColumnIOTensor:
+        """Wraps a tensor in memory, so that it can stand in for a lazy one.
+
+        Args:
+            tensor: Anything that converts to a tensor with at least one axis.
+            **kwargs: Accepted for programs of the old library, and ignored.
+
+        Returns:
+            A lazy tensor of the same values.
+
+        Raises:
+            ValueError: If it is a scalar.
+
+        Example:
+            >>> int(tfio.IOTensor.from_tensor([5, 6, 7])[-1])
+            7
+        """
         if not isinstance(tensor, tf.RaggedTensor):
             tensor = tf.convert_to_tensor(tensor)
         if not tensor.shape.rank:
@@ -37,66 +64,289 @@ class TableTensors:
         return ColumnIOTensor(rows)
 
     @classmethod
-    def from_parquet(cls, filename: Any, **kwargs: Any) -> ParquetIOTensor:
-        """A table whose `.columns` and `.keys` are string tensors."""
+    def from_parquet(cls, filename: Filenames, **kwargs: Unpack[TensorOptions]) -> ParquetIOTensor:
+        """Opens Parquet files as a table.
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_parquet("clicks.parquet")("age")[2])
+            20
+        """
         return ParquetIOTensor(filename, "parquet", kwargs)
 
     @classmethod
-    def from_csv(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
-        """A table. Unless `header=False`, the first row below any title names its columns."""
+    def from_csv(cls, filename: Filenames, **kwargs: Unpack[TensorOptions]) -> FileTableIOTensor:
+        """Opens CSV files as a table.
+
+        Unless `header=False`, the first row below any title names the columns.
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_csv("clicks.csv")("age")[2])
+            20
+        """
         return CsvIOTensor(filename, "csv", {"header": True, **kwargs})
 
     @classmethod
-    def from_json(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
-        """A table, from JSON lines or one array of objects."""
+    def from_json(cls, filename: Filenames, **kwargs: Unpack[TensorOptions]) -> FileTableIOTensor:
+        """Opens JSON lines, or one JSON array of objects, as a table.
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_json("clicks.json")("age")[2])
+            20
+        """
         check_json_mode(kwargs.get("mode"))
         return FileTableIOTensor(filename, "json", kwargs)
 
     @classmethod
-    def from_avro(cls, filename: Any, schema: Any, **kwargs: Any) -> FileTableIOTensor:
-        """A table. `schema` is JSON text, or None for the file's own."""
+    def from_avro(
+        cls, filename: Filenames, schema: Text | None, **kwargs: Unpack[TensorOptions]
+    ) -> FileTableIOTensor:
+        """Opens Avro container files as a table.
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            schema: The JSON text of the schema to read with, or None for the file's own.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_avro("clicks.avro", None)("age")[2])
+            20
+        """
         return FileTableIOTensor(filename, "avro", {**kwargs, "schema": avro_schema(schema)})
 
     @classmethod
-    def from_orc(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
-        """A table."""
+    def from_orc(cls, filename: Filenames, **kwargs: Unpack[TensorOptions]) -> FileTableIOTensor:
+        """Opens ORC files as a table.
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_orc("clicks.orc")("age")[2])
+            20
+        """
         return FileTableIOTensor(filename, "orc", kwargs)
 
     @classmethod
-    def from_feather(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
-        """A table, from Feather 1 or 2 or an Arrow IPC file."""
+    def from_feather(
+        cls, filename: Filenames, **kwargs: Unpack[TensorOptions]
+    ) -> FileTableIOTensor:
+        """Opens Feather or Arrow IPC files as a table.
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_feather("clicks.feather")("age")[2])
+            20
+        """
         return FileTableIOTensor(filename, "arrow", kwargs)
 
     @classmethod
     def from_arrow(
-        cls, table: Any, spec: Mapping[Any, Any] | None = None, **kwargs: Any
+        cls,
+        table: pa.Table,
+        spec: Mapping[str | int, ColumnType] | None = None,
+        **kwargs: Unpack[NullOptions],
     ) -> ArrowIOTensor:
-        """A `pyarrow.Table`. `spec` gives, by name or position, the columns and their dtypes."""
+        """Opens a table that is in memory.
+
+        Args:
+            table: A `pyarrow.Table`, or anything that `pyarrow.table` takes.
+            spec: By name or position, the columns to offer and their dtypes.
+            **kwargs: `fill` and `nulls`, as for `tfio.read`.
+
+        Returns:
+            A table. Call it with a column's name or position to get a lazy tensor.
+
+        Raises:
+            ValueError: If a column of `spec` is not there.
+
+        Example:
+            >>> import pyarrow
+            >>> int(tfio.IOTensor.from_arrow(pyarrow.table({"x": [5, 6, 7]}))("x")[1])
+            6
+        """
         return ArrowIOTensor(table, spec, kwargs)
 
     @classmethod
     def from_hdf5(
-        cls, filename: Any, spec: Mapping[Any, Any] | None = None, **kwargs: Any
+        cls,
+        filename: Filenames,
+        spec: Mapping[str, ColumnType] | None = None,
+        **kwargs: Unpack[TensorOptions],
     ) -> Hdf5IOTensor:
-        """Every dataset, by its path. `spec` gives their dtypes if `filename` is traced."""
+        """Opens the datasets of an HDF5 file.
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            spec: By path, the dtype of each dataset. It is needed if `filename` is a tensor inside
+                a graph.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A collection. `.keys` lists the paths, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_hdf5("clicks.h5")("/age")[2])
+            20
+        """
         return Hdf5IOTensor(filename, spec, kwargs)
 
     @classmethod
-    def from_lmdb(cls, filename: Any, **kwargs: Any) -> LmdbIOTensor:
-        """A mapping: iterating gives the keys, and `tensor[key]` a value of shape `[1]`."""
+    def from_lmdb(cls, filename: Filenames, **kwargs: Unpack[TensorOptions]) -> LmdbIOTensor:
+        """Opens an LMDB database as a mapping.
+
+        Args:
+            filename: The database's folder, or its `data.mdb`.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A mapping. Iterating gives the keys in order, and indexing gives a value of shape `[1]`.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> tfio.IOTensor.from_lmdb("capitals.lmdb")["Peru"].numpy().tolist()
+            [b'Lima']
+        """
         return LmdbIOTensor(filename, kwargs)
 
     @classmethod
-    def from_numpy_file(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
-        """The arrays of an `.npz` file, if of one length; an `.npy` file's is called "values"."""
+    def from_numpy_file(
+        cls, filename: Filenames, **kwargs: Unpack[TensorOptions]
+    ) -> FileTableIOTensor:
+        """Opens the arrays of an `.npz` file, which must be of one length, as a table.
+
+        The one array of an `.npy` file is called "values".
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_numpy_file("clicks.npz")("age")[2])
+            20
+        """
         return FileTableIOTensor(filename, "numpy", kwargs)
 
     @classmethod
-    def from_pcap(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
-        """A table with the columns "time" and "data"."""
+    def from_pcap(cls, filename: Filenames, **kwargs: Unpack[TensorOptions]) -> FileTableIOTensor:
+        """Opens pcap or pcapng files as a table with the columns "time" and "data".
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_pcap("traffic.pcap")("time")[0])
+            1700000000
+        """
         return FileTableIOTensor(filename, "pcap", kwargs)
 
     @classmethod
-    def from_libsvm(cls, filename: Any, **kwargs: Any) -> FileTableIOTensor:
-        """A table with the columns "label", "indices" and "values"."""
+    def from_libsvm(cls, filename: Filenames, **kwargs: Unpack[TensorOptions]) -> FileTableIOTensor:
+        """Opens LIBSVM files as a table with the columns "label", "indices" and "values".
+
+        Args:
+            filename: A file, folder or glob on any store, or a list of them.
+            **kwargs: `columns`, `filter`, `dtypes`, `fill`, `nulls`, `on_bad_file` and the format's
+                own options, as for `tfio.read`.
+
+        Returns:
+            A table. `.columns` lists its columns, and calling it with one gives a lazy tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+        Example:
+            >>> int(tfio.IOTensor.from_libsvm("points.libsvm")("label")[0])
+            1
+        """
         return FileTableIOTensor(filename, "libsvm", kwargs)

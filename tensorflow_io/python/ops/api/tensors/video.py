@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -17,6 +18,7 @@ from tensorflow_io.python.ops.runtime.arguments import (
     one_location,
     shown_name,
 )
+from tensorflow_io.python.ops.runtime.hints import Filename, Number, TensorLike
 
 # Times are often worked out in float32, and no two frames are this close.
 _SLACK_SECONDS = 1e-5
@@ -34,10 +36,24 @@ class VideoIOTensor(LazyTensor):
         stream: Which video stream, if there are several.
         size: `(height, width)` to scale frames to while decoding.
         hwaccel: A hardware decoder, such as "videotoolbox".
+
+    Raises:
+        FileNotFoundError: If there is no such file.
+        ValueError: If the file is damaged or of another format, or an argument does not fit it.
+
+    Example:
+        >>> video = tfio.video.VideoIOTensor("clip.mp4")
+        >>> len(video), video[10:14].shape
+        (60, TensorShape([4, 64, 96, 3]))
     """
 
     def __init__(
-        self, filename: Any, *, stream: int = 0, size: Any = None, hwaccel: str | None = None
+        self,
+        filename: Filename,
+        *,
+        stream: int = 0,
+        size: Sequence[int] | None = None,
+        hwaccel: str | None = None,
     ) -> None:
         found = one_location(filename)
         self._name, self._location = shown_name(found, "the video"), map_concealed([found])[0]
@@ -69,8 +85,22 @@ class VideoIOTensor(LazyTensor):
         """Frames a second, on average."""
         return tf.cast(self._count, tf.float64) / self.duration_seconds
 
-    def index_at(self, seconds: Any) -> tf.Tensor:
-        """The number of the frame on show at each of `seconds`."""
+    def index_at(self, seconds: TensorLike) -> tf.Tensor:
+        """Finds the frame that is on show at a time.
+
+        Args:
+            seconds: A time from the first frame, or an array of them.
+
+        Returns:
+            The number of the frame for each time.
+
+        Raises:
+            IndexError: If the video shows no frame then.
+
+        Example:
+            >>> int(tfio.video.VideoIOTensor("clip.mp4").index_at(1.0))
+            25
+        """
         seconds = _float64(seconds)
         inside = tf.reduce_all((seconds >= 0) & (seconds < self.duration_seconds))
         cause = f"{self._name} shows no frame at"
@@ -80,23 +110,60 @@ class VideoIOTensor(LazyTensor):
         with tf.control_dependencies([tf.debugging.Assert(inside, [cause, seconds])]):
             return self._shown_before(seconds + _SLACK_SECONDS) - 1
 
-    def at(self, seconds: Any) -> tf.Tensor:
-        """The frame on show at a time; for an array of times, a frame for each."""
+    def at(self, seconds: TensorLike) -> tf.Tensor:
+        """Decodes the frame that is on show at a time.
+
+        Args:
+            seconds: A time from the first frame, or an array of them.
+
+        Returns:
+            A frame for each time.
+
+        Raises:
+            IndexError: If the video shows no frame then.
+
+        Example:
+            >>> tfio.video.VideoIOTensor("clip.mp4").at([0.0, 1.5]).shape
+            TensorShape([2, 64, 96, 3])
+        """
         numbers = self.index_at(seconds)
         frames = self._read(tf.reshape(numbers, [-1]))
         result = tf.reshape(frames, tf.concat([tf.shape(numbers), tf.shape(frames)[1:]], 0))
         return tf.ensure_shape(result, numbers.shape.concatenate(frames.shape[1:]))
 
-    def between(self, start_seconds: Any, stop_seconds: Any) -> tf.Tensor:
-        """The frames whose timestamps lie in `[start_seconds, stop_seconds)`."""
+    def between(self, start_seconds: Number, stop_seconds: Number) -> tf.Tensor:
+        """Decodes the frames of a stretch of time.
+
+        Args:
+            start_seconds: The earliest timestamp to include.
+            stop_seconds: The timestamp to stop before.
+
+        Returns:
+            `[frames, height, width, 3]`.
+
+        Raises:
+            tf.errors.OpError: If the data is damaged, or is not of this format.
+
+        Example:
+            >>> len(tfio.video.VideoIOTensor("clip.mp4").between(1.0, 2.0))
+            25
+        """
         start, stop = (
             self._shown_before(_float64(each) - _SLACK_SECONDS)
             for each in (start_seconds, stop_seconds)
         )
         return self[start:stop]
 
-    def to_dataset(self) -> Any:
-        """An IODataset of the frames, of known length, which can be shuffled as a whole."""
+    def to_dataset(self) -> tf.data.Dataset:
+        """Gives the frames one at a time.
+
+        Returns:
+            An `IODataset` of known length, which can be shuffled as a whole.
+
+        Example:
+            >>> len(tfio.video.VideoIOTensor("clip.mp4").to_dataset())
+            60
+        """
         if is_symbolic(self._count):
             return tf.data.Dataset.range(self._count).map(
                 lambda number: self._gather(number[None])[0]

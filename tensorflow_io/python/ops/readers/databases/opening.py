@@ -13,7 +13,7 @@ from tensorflow_io.python.ops.readers.tables import opening
 from tensorflow_io.python.ops.readers.tables.elements import Opened
 from tensorflow_io.python.ops.readers.tables.opening import Table, listed, name_of
 from tensorflow_io.python.ops.runtime import errors
-from tensorflow_io.python.ops.runtime.arguments import is_symbolic
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, untensored
 from tensorflow_io.python.ops.runtime.keywords import known_only
 from tensorflow_io.python.sources import locations, specs
 from tensorflow_io.python.sources.columns.nulls import checked, mask_field, mask_path, mode_of
@@ -24,7 +24,7 @@ def constant(value: Any) -> Any:
     """An eager tensor, bytes or a NumPy value as plain data. A traced tensor stays as it is."""
     if is_symbolic(value):
         return value
-    return specs.plain(value.numpy() if tf.is_tensor(value) else value)
+    return specs.as_json_data(untensored(value))
 
 
 def address(value: Any, what: str = "endpoint") -> Any:

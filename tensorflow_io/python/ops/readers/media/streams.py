@@ -19,7 +19,7 @@ _TEXT = Field("text", "string")
 
 
 def stream_rows(filename: Any, stream: Any, dtype: Any, hwaccel: str | None) -> TableRows:
-    name = specs.plain(tf.get_static_value(stream) if tf.is_tensor(stream) else stream)
+    name = specs.as_json_data(tf.get_static_value(stream) if tf.is_tensor(stream) else stream)
     if not isinstance(name, str) or not re.fullmatch(r"[vas]:\d+", name):
         raise ValueError(f'A stream is named like "v:0", "a:0" or "s:0", not {stream!r}.')
     arguments = {"url": one_location(filename), "stream": name}

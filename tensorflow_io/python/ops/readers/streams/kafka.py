@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from tensorflow_io.python.ops.readers.streams.stream import Columns, Options, Stream, spec_text
 from tensorflow_io.python.ops.runtime import errors, library, workers
-from tensorflow_io.python.ops.runtime.arguments import is_symbolic
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, untensored
 from tensorflow_io.python.sources import specs
 from tensorflow_io.python.sources.streams import kafka
 
@@ -34,11 +34,7 @@ def range_text(topic: Any, partition: Any, start: Any, stop: Any) -> Any:
 
 
 def text_of(value: Any) -> Any:
-    return (
-        value
-        if is_symbolic(value)
-        else specs.plain(value.numpy() if tf.is_tensor(value) else value)
-    )
+    return value if is_symbolic(value) else specs.as_json_data(untensored(value))
 
 
 def resolve_ranges(fields: Sequence[tuple[str, Any]]) -> tuple[tf.Tensor, tf.Tensor]:

@@ -94,7 +94,8 @@ class Stream:
     assemble: Callable[[Columns], Any]
     #: Adds the service's own columns to the dict that `metadata=True` asks for.
     describe: Callable[[Columns], Columns] = dict
-    #: Then a checkpoint cannot take it back.
+    #: Whether the server remembers what was read, as Pub/Sub does. Restoring a checkpoint then
+    #: cannot go back to earlier messages.
     server_keeps_position: bool = False
 
     @property

@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from tensorflow_io.python.ops.readers.rows import TableRows, open_rows
-from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location
+from tensorflow_io.python.ops.runtime.arguments import is_symbolic, location, untensored
 from tensorflow_io.python.ops.runtime.keywords import known_only
 from tensorflow_io.python.sources import specs
 from tensorflow_io.python.sources.base import Field
@@ -60,7 +60,7 @@ def nested(paths: Sequence[Path], parts: Sequence[Any]) -> dict[str, Any]:
 
 def name_of(column: Any) -> Any:
     """A column's name as str, or its position as int."""
-    name = specs.plain(tf.get_static_value(column) if tf.is_tensor(column) else column)
+    name = specs.as_json_data(tf.get_static_value(column) if tf.is_tensor(column) else column)
     if not isinstance(name, str | int):
         raise TypeError(f"A column is named by a str, not by {column!r:.80}.")
     return name
@@ -182,8 +182,8 @@ def _json(value: Any) -> Any:
         return value.name
     if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.number)):
         return np.dtype(value).str
-    value = value.numpy() if tf.is_tensor(value) else value
-    return specs.plain(
+    value = untensored(value)
+    return specs.as_json_data(
         list(value) if isinstance(value, tuple | np.ndarray) and np.ndim(value) else value
     )
 
@@ -195,7 +195,7 @@ def open_format(filename: Any, format: str, columns: Any, keywords: Any, **fixed
 def avro_schema(schema: Any) -> str | None:
     if schema is None or isinstance(schema, dict | list):
         return None if schema is None else json.dumps(schema)
-    return os.fsdecode(schema.numpy() if tf.is_tensor(schema) else schema)
+    return os.fsdecode(untensored(schema))
 
 
 def check_json_mode(mode: Any) -> None:

@@ -19,8 +19,11 @@ _SHOWN = 3
 _MAX_LIST_BYTES = 2 << 30
 
 
-class Pins:
-    """The list has a file of its own, written once, since it may be longer than the model."""
+class InputVersions:
+    """The files that a run reads, by which resuming can tell that its data has changed.
+
+    The list is written once, to a file of its own, since it may be larger than the model.
+    """
 
     def __init__(self, sources: Iterable[Any]) -> None:
         sources = list(sources)

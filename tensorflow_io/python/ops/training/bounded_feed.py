@@ -27,13 +27,16 @@ from tensorflow_io.python.plan.sources import GlobalShuffle, Opaque, Records, Ro
 # that cannot wait stores only the number of batches, and the restore reads up to there.
 
 
-class Passes:
+class BoundedFeed:
+    """The `Feed` of a dataset that ends, and is then read again."""
+
     is_stream = False
 
     def __init__(self, last: Step, saved: Checkpoint | None, peers: Peers) -> None:
         own = seeds.choose(last, saved.facts["data"].get("seeds") if saved else None)
         self._seeds = seeds.choose(last, peers.from_first(own))
-        # A copy, so that it starts at its first epoch whatever the program has read from it.
+        # The graph is copied, so that it starts at its first epoch whatever the program has read
+        # from it.
         self._last = last = seeds.apply(last, self._seeds)
         steps = lineage(last)
         self.sources = [step for step in steps if isinstance(step, Rows)]
@@ -122,7 +125,7 @@ class Passes:
             now = saved_stages.save(self._iterator) if self.offset else self._start
             found = list(stock.stages_of(self._iterator._dataset, into_ours=True))
             is_reproducible = not any(map(_is_unseeded, found))
-            counters = [x for x in found if stock.kind(x) in ("Shuffle", "Random", "Draws")]
+            counters = [x for x in found if stock.kind(x) in ("Shuffle", "Random", "EpochCounter")]
             known = max(now.generators, 0 if self._repeats() else self._start.generators)
             if not now.holds_error and (known >= len(counters) or not is_reproducible):
                 into.blobs |= {"data/start": self._start.data, "data/iterator": now.data}

@@ -17,7 +17,7 @@ from tensorflow_io.python.plan.graph import Resume, Step, rewrite, steps_of, wal
 from tensorflow_io.python.plan.steps import Take
 
 
-class Records:
+class StreamFeed:
     is_stream, counted, length, offset = True, False, None, 0
 
     def __init__(self, last: Step) -> None:
@@ -80,7 +80,8 @@ class Records:
             if self._commits:
                 self._iterator.commit()
         except tf.errors.AbortedError as error:
-            # As during a rebalance. The checkpoint is what a run goes on from.
+            # A commit can fail during a rebalance. That loses nothing, since a run goes on from its
+            # checkpoint.
             warnings.warn(f"Saved, but not committed: {error.message}", stacklevel=1)
 
 
