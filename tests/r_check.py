@@ -65,6 +65,9 @@ def test_r_cmd_check_is_clean(run, tmp_path, kinesis, pubsub, s3):  # noqa: F811
     package = tmp_path / f"tfio_{tfio.__version__}.tar.gz"
     with tarfile.open(package) as archive:
         vignette = archive.extractfile("tfio/inst/doc/mnist.html").read().decode()
+        preparing = archive.extractfile("tfio/inst/doc/preparing.html").read().decode()
+    for text in ("has 31 days, of which", "has 16 hot days of 32", "is 4 x 16 x 16 x 3"):
+        assert text in preparing
     assert float(re.search(r"Test accuracy: ([\d.]+)%", vignette)[1]) > 90
 
     (stream := kinesis()).put(WORDS, "key")

@@ -22,7 +22,7 @@ install_tfio <- function(source = NULL, extras = "all", tensorflow = "tensorflow
   if (is.null(source)) source <- origin(utils::packageDescription("tfio"))
   wanted <- requirements(source, extras, tensorflow)
   if (!reticulate::virtualenv_exists(envname)) {
-    if (is.null(python)) python <- reticulate::virtualenv_starter(">=3.10,<3.14")
+    if (is.null(python)) python <- reticulate::virtualenv_starter(">=3.10,<3.15")
     reticulate::virtualenv_create(envname, python, packages = FALSE)
   }
   installed <- reticulate::virtualenv_python(envname)

@@ -99,3 +99,24 @@ from_video_clips <- function(pattern, frames = 16, size = NULL, ...) {
   clips <- tfio$IODataset$from_video_clips(located(pattern), frames = frames, size = size, ...)
   noted(clips, parts = c("clip", "label"))
 }
+
+#' A folder of pictures
+#'
+#' Reads each picture file as one row, whatever its format. Pixels are RGB, from 0 to 255.
+#'
+#' @param pattern Files, folders or globs.
+#' @param size The `c(height, width)` to resize to. By default each picture keeps its own.
+#' @param labels With `TRUE`, each row also has a label, from the name of its file's folder. Labels
+#'   count from 0, as Keras expects, and `dataset$class_names` has their names.
+#' @param ... Further arguments of the Python function, such as `crop = "random"` and `flip = TRUE`.
+#' @return A dataset of pictures, or of `(image, label)`.
+#' @examplesIf tfio_available()
+#' dir.create(folder <- file.path(tempfile(), "grey"), recursive = TRUE)
+#' writeLines(c("P2", "2 1", "255", "0 255"), file.path(folder, "a.pgm"))
+#' from_image_files(dirname(folder), size = c(4, 4), labels = TRUE)$class_names
+#' @export
+from_image_files <- function(pattern, size = NULL, labels = FALSE, ...) {
+  if (is.character(labels)) labels <- as.list(labels)
+  pictures <- tfio$IODataset$from_image_files(located(pattern), size, labels = labels, ...)
+  noted(pictures, parts = c("image", "label"))
+}

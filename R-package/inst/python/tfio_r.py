@@ -11,13 +11,16 @@ import tensorflow as tf
 _BATCH_ROWS = 4096
 
 
-def plain(value: Any) -> Any:
+def as_dicts_and_lists(value: Any) -> Any:
     """The same structure in dicts with text keys and lists, which reticulate converts."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
-        return {k.decode() if isinstance(k, bytes) else str(k): plain(v) for k, v in value.items()}
-    return list(map(plain, value)) if isinstance(value, tuple | list) else value
+        return {
+            k.decode() if isinstance(k, bytes) else str(k): as_dicts_and_lists(v)
+            for k, v in value.items()
+        }
+    return list(map(as_dicts_and_lists, value)) if isinstance(value, tuple | list) else value
 
 
 def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -28,12 +31,14 @@ def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
             return {key: tuples(each) for key, each in value.items()}
         return tuple(map(tuples, value)) if isinstance(value, list) else value
 
-    return tf.autograph.experimental.do_not_convert(lambda *parts: tuples(function(*plain(parts))))
+    return tf.autograph.experimental.do_not_convert(
+        lambda *parts: tuples(function(*as_dicts_and_lists(parts)))
+    )
 
 
 def describe(value: Any, int64: str) -> dict[str, Any]:
     """A tree of `kind` and `data`, from which R/values.R builds the R value."""
-    value = plain(value)
+    value = as_dicts_and_lists(value)
     if isinstance(value, tf.SparseTensor):
         value = tf.sparse.to_dense(tf.sparse.reorder(value))
     if isinstance(value, tf.RaggedTensor):
@@ -111,7 +116,7 @@ def _leaves(element: Any, parts: list[str]) -> Iterator[tuple[str, Any]]:
         else:
             yield ".".join(path), value
 
-    top = plain(element)
+    top = as_dicts_and_lists(element)
     for at, part in enumerate(top if isinstance(top, list) else [top]):
         name = parts[at] if at < len(parts) else f"V{at + 1}"
         yield from walk(part, () if isinstance(part, dict) else (name,))

@@ -91,3 +91,16 @@ test_that("tensors of every kind convert", {
   expect_identical(tfio_value(list(a = tf$ones(2, "bfloat16"))), list(a = c(1, 1)))
   expect_identical(tfio_value(tf$range(2) + reticulate::import("tensorflow")$range(2L)), c(0L, 2L))
 })
+
+test_that("a split and a mix keep every row, and their NAs", {
+  needs_python()
+  frame <- data.frame(id = 1:20, group = rep(1:4, 5), x = c(NA, 2:20))
+  sides <- tfio_read(csv_of(frame)) |> dataset_split(c(a = 0.75, b = 0.25), stratify = "group")
+  expect_named(sides, c("a", "b"))
+  expect_equal(nrow(as.data.frame(sides$b)), 5)
+
+  mixed <- as.data.frame(tfio_mix(sides, c(3, 1), stop = "all"))
+  expect_equal(mixed$x[order(mixed$id)], frame$x)
+  groups <- tfio_read(csv_of(frame)) |> dataset_split(c(0.5, 0.5), by = \(row) row$group)
+  expect_length(do.call(intersect, lapply(groups, \(side) as.data.frame(side)$group)), 0)
+})
