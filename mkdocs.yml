@@ -26,18 +26,29 @@ plugins:
             docstring_options: {warnings: false}
 nav:
   - index.md
-  - Starting:
+  - quickstart.md
+  - Tutorials:
+      - tutorials/mnist.md
+      - tutorials/photos.md
+      - tutorials/table.md
+      - tutorials/speech.md
+      - tutorials/language.md
+      - tutorials/kafka.md
+      - tutorials/dicom.md
+      - tutorials/crash.md
+  - Guides to starting:
       - install.md
       - sources.md
       - migrating.md
       - r.md
-  - Training:
+      - troubleshooting.md
+  - Guides to training:
       - datasets.md
       - shuffling.md
       - jobs.md
       - training.md
       - workers.md
-  - Tables:
+  - Guides to tables:
       - tables.md
       - many-files.md
       - lakehouses.md
@@ -48,23 +59,25 @@ nav:
       - table-factories.md
       - arrow.md
       - records.md
-  - Media:
+      - new-format.md
+  - Guides to media:
       - decoding.md
       - audio.md
       - video.md
       - images.md
       - dicom.md
-  - Streams and databases:
+  - Guides to streams and databases:
       - streams.md
       - services.md
       - databases.md
-  - Storage:
+  - Guides to storage:
       - gfile.md
       - stores.md
       - storage.md
   - Reference:
-      - cli.md
       - reference.md
+      - cli.md
+      - glossary.md
       - performance.md
       - limits.md
       - architecture.md

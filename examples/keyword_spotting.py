@@ -26,7 +26,7 @@ def make_up_clips(folder: Path) -> None:
     random = np.random.default_rng(0)
     encoders = {"wav": tfio.audio.encode_wav, "flac": tfio.audio.encode_flac}
     for word, slope in {"down": -0.6, "flat": 0.0, "up": 0.9}.items():
-        (folder / word).mkdir()
+        (folder / word).mkdir(parents=True, exist_ok=True)
         for number in range(80):
             rate, extension = (
                 int(random.choice([8000, 16000, 44100])),

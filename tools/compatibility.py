@@ -21,7 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "install.md"
-PYTHONS = ["3.10", "3.11", "3.12", "3.13"]
+PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 TENSORFLOWS = ["2.16", "2.17", "2.18", "2.19", "2.20", "2.21", "2.22"]
 UV = shutil.which("uv") or ROOT / ".cache" / "uv" / "bin" / "uv"
 PACKAGE = "tensorflow-cpu" if platform.machine() == "x86_64" else "tensorflow"

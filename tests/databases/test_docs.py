@@ -48,7 +48,7 @@ def test_examples(monkeypatch):
 
     assert sorted(found["fares"].numpy()) == list(range(18, 61, 3))
     assert column(found["local"], "x") == [2]
-    assert (len(list(found["orders"])), len(list(found["texts"]))) == (90, 101)
+    assert (len(list(found["orders"])), len(list(found["texts"]))) == (2 * 90, 2 * 101)
     assert column(found["articles"], "year") == [2021]
     assert found["jobs"][""][""][load] == 0.5
     assert [float(value) for _, value in found["live"]] == [1]

@@ -10,7 +10,7 @@ import tensorflow_io as tfio
 from tensorflow_io.python.cli import inspect
 from tensorflow_io.python.sources.images import sheets
 from tests.decoding.test_pipelines import table
-from tests.decoding.test_sound_and_text import tone, write_tokenizer
+from tests.decoding.test_sound_and_text import tone
 from tests.support.docs import run_examples
 from tests.support.resuming import listed
 
@@ -67,10 +67,6 @@ def test_the_command(tmp_path, photos, captions):
     assert Image.open("samples.png").width > sheets.SIDE
 
 
-def test_the_manual(tmp_path, photos):
-    write_tokenizer(tmp_path / "tokenizer.json")
-    (tmp_path / "books.jsonl").write_text('{"text": "the cat sat"}\n' * 9)
-    (tmp_path / "labels.csv").write_text("file,animal\nphotos/cat/00.jpg,cat\n")
-    (photos / "dog/broken.png").write_bytes(b"")
-    run_examples("docs/decoding.md", replace={"s3://zoo/": ""})
+def test_the_manual(tmp_path):
+    run_examples("docs/decoding.md")
     assert (tmp_path / "photos.png").exists()

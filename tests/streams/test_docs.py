@@ -10,7 +10,7 @@ def test_streams_page(cluster, tmp_path, monkeypatch):
     run_examples(
         "docs/streams.md", replace={"localhost:9092": cluster.servers, '"clicks"': repr(topic)}
     )
-    assert sum(cluster.committed(topic, "trainer", 4)) == 100
+    assert sum(cluster.committed(topic, "trainer", 4)) == 2 * 100
 
 
 def test_online_learning_example():

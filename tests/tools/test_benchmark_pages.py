@@ -35,8 +35,7 @@ def result(title, seconds, newest=False):
 
 def test_a_partial_run_replaces_only_its_own_cases(tmp_path):
     shutil.copytree(REPOSITORY / "docs/benchmarks", tmp_path / "docs/benchmarks")
-    for page in "README.md", "docs/performance.md":
-        shutil.copy(REPOSITORY / page, tmp_path / page)
+    shutil.copy(REPOSITORY / "docs/performance.md", tmp_path / "docs")
 
     def others(root):
         stored = report.stored(root)
@@ -47,8 +46,8 @@ def test_a_partial_run_replaces_only_its_own_cases(tmp_path):
     report.publish("tables", measured, tmp_path)
     assert others(tmp_path) == others(REPOSITORY)
     assert [x for x in report.stored(tmp_path)["tables"] if x["title"] == "ORC"] == measured
-    assert "| ORC |  | 0.50x: pyarrow alone | 3.0x |" in (tmp_path / "README.md").read_text()
     page = (tmp_path / "docs/performance.md").read_text()
+    assert "| ORC |  | 0.50x: pyarrow alone | 3.0x |" in page
     assert "| ORC | 5 | 1 (1 to 1) | 1 | pyarrow alone: 0.50x, **short of 0.8** |" in page
     assert "| The same on TensorFlow 9.9 | 5 | 1 (1 to 1) | 1 | pyarrow alone: 3.0x |" in page
 

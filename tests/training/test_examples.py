@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
+from examples import sample_data
 from tensorflow_io.python.ops.training.loop import Loop
 from tests.support import processes
 
@@ -22,14 +23,7 @@ EXAMPLES = processes.REPOSITORY / "examples"
 
 
 def clicks(folder, random):
-    city, age = random.integers(0, 20, 5000), random.integers(18, 80, 5000)
-    columns = {
-        "user": random.integers(0, 500, 5000),
-        "city": pa.array([f"city {n}" for n in city], mask=random.random(5000) < 0.02),
-        "age": pa.array(age, mask=random.random(5000) < 0.02),
-        "clicked": random.random(5000) < 0.01 + 0.4 * (city < 3) * (age < 60),
-    }
-    pq.write_table(pa.table(columns), folder / "clicks.parquet")
+    sample_data.clicks(folder / "clicks.parquet")
     return [folder / "clicks.parquet", "--epochs", 2]
 
 

@@ -3,19 +3,14 @@ import runpy
 
 import pytest
 
-from tests.audio.media import ffmpeg
 from tests.support.docs import run_examples
 from tests.support.processes import REPOSITORY
-from tests.video.media import write_video
 
 pytest.importorskip("av")
 
 
 def test_the_docs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "videos/pattern").mkdir(parents=True)
-    sound = ["-f", "lavfi", "-i", "sine=d=2.4:r=16000"]
-    ffmpeg("-i", write_video("silent.mp4"), *sound, "-c:v", "copy", "videos/pattern/a.mp4")
     assert run_examples("docs/video.md")["first_second"].shape == (16000, 1)
 
 

@@ -1,4 +1,4 @@
-"""Writes the tables of docs/performance.md and the README from the results in docs/benchmarks/.
+"""Writes the tables of docs/performance.md and the README's chart from docs/benchmarks/*.json.
 
 `python -m tools.benchmarks.report` does that again without measuring.
 """
@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tools.benchmarks import suites
+from tools.benchmarks import chart, suites
 from tools.benchmarks.environments import ROOT
 
 Result = Mapping[str, Any]
@@ -44,14 +44,17 @@ def stored(root: Path = ROOT) -> dict[str, list[Result]]:
 
 def pages(root: Path = ROOT) -> dict[Path, str]:
     """What the pages should hold. Each table lies between two comments that name it."""
-    page, readme, results = root / "docs" / "performance.md", root / "README.md", stored(root)
+    page, results = root / "docs" / "performance.md", stored(root)
     text = page.read_text()
     for suite, cases in results.items():
         if f"<!-- {suite} -->" not in text:
             text += f"\n## {suite.capitalize()}\n\n<!-- {suite} -->\n<!-- end {suite} -->\n"
         text = _replaced(text, suite, table(cases))
     quoted = [case for cases in results.values() for case in cases if case["quoted"]]
-    return {page: text, readme: _replaced(readme.read_text(), "headline", headline_table(quoted))}
+    return {
+        page: _replaced(text, "headline", headline_table(quoted)),
+        root / "docs" / "benchmarks" / "speed.svg": chart.svg(results),
+    }
 
 
 def write_pages(root: Path = ROOT) -> None:

@@ -87,7 +87,7 @@ class Case:
     ordered: bool = True
     #: A headline case gets at least five runs, and runs on the newest TensorFlow too.
     headline: bool = False
-    #: For a headline case that the README quotes, its name there.
+    #: For a headline case that the overview quotes, its name there.
     quoted: str = ""
     #: Packages and data that only some cases of the suite need. The function is given the folder,
     #: and runs with the suite's environment variables, once for all the cases that name it.

@@ -76,6 +76,6 @@ CASES = [
         ],
         ordered=False,
         headline=True,
-        quoted="The MNIST pipeline above",
+        quoted="The README's MNIST pipeline",
     )
 ]
