@@ -26,6 +26,17 @@ def private_cache():
         yield folder
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives each file to one worker, and all the stream tests to the same one.
+
+    Those mostly wait, so they can run beside two busy workers, and they share one set of brokers.
+    """
+    for item in items:
+        group = "streams" if item.path.parent.name == "streams" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{group}"))
+
+
 def pytest_collection_finish():
     """Spares each later collection of garbage a walk over all that TensorFlow has imported."""
     gc.freeze()

@@ -14,6 +14,6 @@ PATH=$root/.cache/uv/bin:$PATH .venv/bin/python -m tools.servers install "${opti
 
 .venv/bin/python tools/build_native.py
 status=0
-isolated .venv/bin/python -m pytest --quiet --numprocesses 2 --dist loadfile "$@" || status=$?
+isolated .venv/bin/python -m pytest --quiet --numprocesses 3 --dist loadgroup "$@" || status=$?
 .venv/bin/python -m tools.servers missing
 exit "$status"
