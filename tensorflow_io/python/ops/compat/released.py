@@ -184,7 +184,7 @@ def _chain(last: Step, first: Any, later: list[Any], vectorizes: bool) -> Chain:
 
     flow: Any = Lowering(Mode(measuring=False)).flow(dataclasses.replace(first))
     if isinstance(flow, Chunks):
-        flow = _Scanned(**vars(flow))
+        flow = _Scanned(**{x.name: getattr(flow, x.name) for x in dataclasses.fields(Chunks)})
     element_bytes = reader.rows.row_bytes if source.is_rewritten else None
     is_open = source.is_rewritten and not isinstance(first, Opaque)
     # The maps that have come since the last step that picked rows, and so were not replayed.
