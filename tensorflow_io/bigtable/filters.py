@@ -22,7 +22,7 @@ def timestamp_range(start: _Time, end: _Time) -> BigtableFilter:
     Returns:
         A filter for `read_rows`.
 
-    Example:
+    Examples:
         >>> january = tfio.bigtable.filters.timestamp_range(1_767_225_600, 1_769_904_000)
     """
     seconds = (x.timestamp() if isinstance(x, datetime.datetime) else x for x in (start, end))
@@ -39,7 +39,7 @@ def timestamp_range_micros(start_timestamp: int, end_timestamp: int) -> Bigtable
     Returns:
         A filter for `read_rows`.
 
-    Example:
+    Examples:
         >>> recent = tfio.bigtable.filters.timestamp_range_micros(1_767_225_600_000_000, 0)
     """
     # Cells are stamped in whole milliseconds, and the server refuses a bound between two.

@@ -27,7 +27,7 @@ def infinite() -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.infinite()
     """
     return RowRange()
@@ -39,7 +39,7 @@ def empty() -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.empty()
     """
     return RowRange((b"\0", b"\0"))
@@ -54,7 +54,7 @@ def prefix(prefix_str: _Key) -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.prefix("oslo#")
     """
     start = _rows.key_of(prefix_str)
@@ -71,7 +71,7 @@ def starting_at(row_key: _Key) -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.starting_at("m")
     """
     return right_open(row_key, "")
@@ -86,7 +86,7 @@ def ending_at(row_key: _Key) -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.ending_at("m")
     """
     return closed_range("", row_key)
@@ -102,7 +102,7 @@ def right_open(start: _Key, end: _Key) -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.right_open("a", "m")
     """
     return RowRange((_rows.key_of(start), _rows.key_of(end) or None))
@@ -118,7 +118,7 @@ def closed_range(start: _Key, end: _Key) -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.closed_range("a", "m")
     """
     last = _rows.key_of(end)
@@ -135,7 +135,7 @@ def left_open(start: _Key, end: _Key) -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.left_open("a", "m")
     """
     return closed_range(_rows.after(_rows.key_of(start)), end)
@@ -151,7 +151,7 @@ def open_range(start: _Key, end: _Key) -> RowRange:
     Returns:
         The range, for `tfio.bigtable.row_set`.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_range.open_range("a", "m")
     """
     return right_open(_rows.after(_rows.key_of(start)), end)

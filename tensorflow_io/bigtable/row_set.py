@@ -14,7 +14,7 @@ def empty() -> RowSet:
     Returns:
         The set.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_set.empty()
         >>> rows.append("oslo#1")
     """
@@ -30,7 +30,7 @@ def from_rows_or_ranges(*args: str | bytes | RowRange) -> RowSet:
     Returns:
         The set.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_set.from_rows_or_ranges("lima#1", "oslo#1")
     """
     return RowSet(args)
@@ -46,7 +46,7 @@ def intersect(row_set: RowSet, row_range: RowRange) -> RowSet:
     Returns:
         A new set of the rows that are in both.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_set.from_rows_or_ranges("lima#1", "oslo#1")
         >>> oslo = tfio.bigtable.row_set.intersect(rows, tfio.bigtable.row_range.prefix("oslo"))
     """

@@ -78,7 +78,7 @@ def faults_of(name, value):
         "arguments": names == [each.name for each in parameters],
         "result": ("\nReturns:" in text) == (result != "None"),
         "errors": "\nRaises:" in text or not parameters or NEVER_FAIL.fullmatch(name),
-        "example": "\nExample:\n    >>> " in text,
+        "example": "\nExamples:\n    >>> " in text,
         "types": not any(re.search(r"\bAny\b|_empty", each) for each in types),
         "points to a file": not re.search(r"docs/|\.md\b|examples/", text),
     }
@@ -203,7 +203,7 @@ def test_the_example(name, files, tmp_path, monkeypatch, request):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
     monkeypatch.setattr(registry, "_registered", {})
     monkeypatch.setattr(registry, "_watchers", [])
-    text = inspect.cleandoc(PUBLIC[name].__doc__).partition("Example:")[2]
+    text = inspect.cleandoc(PUBLIC[name].__doc__).partition("Examples:")[2]
     variables = {"np": np, "tf": tf, "tfio": tfio}
     for prepare in [prepare for word, prepare in SERVERS.items() if word in text]:
         for old, new in prepare(request, variables).items():

@@ -18,6 +18,8 @@ def test_the_site_builds_in_strict_mode_with_its_reference(tmp_path):
     stock = {f"IODataset.from_{name}" for name in ("generator", "tensors", "tensor_slices")}
     names = {*tfio.__all__, *factories, "IODataset.global_shuffle"} - stock
     assert [name for name in names if f'id="tensorflow_io.{name}"' not in page] == []
+    # Markdown would take the prompts of an example for quotations.
+    assert "&gt;&gt;&gt;" in page and "<blockquote>" not in page
 
 
 def test_the_first_page(tmp_path, monkeypatch):

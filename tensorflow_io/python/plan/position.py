@@ -24,7 +24,7 @@ class Position(_Numbers):
         offset: How many rows of the next one are.
         order: A number that stands for all else that the order depends on.
 
-    Example:
+    Examples:
         >>> batches = tfio.read("clicks.parquet").global_shuffle(seed=1).batch(10)
         >>> position = batches.position(3)
         >>> stored = [*position, position.order]

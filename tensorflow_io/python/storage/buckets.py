@@ -17,7 +17,7 @@ def parse_uri(uri: urls.PathLike) -> tuple[str, str, str]:
     Returns:
         Those three. For a local path, the first two are empty.
 
-    Example:
+    Examples:
         >>> tfio.storage.parse_uri("s3://bucket/runs/ep3.ckpt")
         ('s3', 'bucket', 'runs/ep3.ckpt')
     """
@@ -42,7 +42,7 @@ class ObjectStore:
     Args:
         root: A bucket or a folder, in any store.
 
-    Example:
+    Examples:
         >>> tfio.storage.ObjectStore("photos").list_objects("cats/")
         ['cats/0.png', 'cats/1.png']
     """
@@ -65,7 +65,7 @@ class ObjectStore:
         Raises:
             ValueError: If the name is itself a URL, or leads out of a local root.
 
-        Example:
+        Examples:
             >>> tfio.storage.ObjectStore("s3://bucket/runs").get_uri("ep3.ckpt")
             's3://bucket/runs/ep3.ckpt'
         """
@@ -86,7 +86,7 @@ class ObjectStore:
         Raises:
             FileNotFoundError: If nothing is there.
 
-        Example:
+        Examples:
             >>> tfio.storage.ObjectStore(".").get_object_size("points.libsvm")
             12
         """
@@ -104,7 +104,7 @@ class ObjectStore:
         Raises:
             OSError: If the store refuses, or cannot be reached.
 
-        Example:
+        Examples:
             >>> tfio.storage.ObjectStore("photos").list_objects("do")
             ['dogs/0.png', 'dogs/1.png']
         """
@@ -127,7 +127,7 @@ class ObjectStore:
         Raises:
             FileExistsError: If the object is there, and `overwrite` is False.
 
-        Example:
+        Examples:
             >>> tfio.storage.ObjectStore("s3://my-bucket").upload_object("a.csv", "clicks.csv")
         """
         transfers.copy(filename, self.get_uri(object_name), overwrite=overwrite)
@@ -146,7 +146,7 @@ class ObjectStore:
             FileNotFoundError: If the object is not there.
             FileExistsError: If the file is, and `overwrite` is False.
 
-        Example:
+        Examples:
             >>> tfio.storage.ObjectStore("photos").download_object("cats/0.png", "cat.png")
         """
         transfers.copy(self.get_uri(object_name), filename, overwrite=overwrite)
@@ -171,7 +171,7 @@ def maybe_create_object_store_from_uri(uri: urls.PathLike) -> ObjectStore | None
     Raises:
         ValueError: If no store serves the scheme.
 
-    Example:
+    Examples:
         >>> tfio.storage.maybe_create_object_store_from_uri("s3://bucket/a").get_uri("b")
         's3://bucket/b'
     """
@@ -190,7 +190,7 @@ def list_remote_objects(remote_path: urls.PathLike) -> list[str]:
     Raises:
         ValueError: If it is a local path.
 
-    Example:
+    Examples:
         >>> tfio.storage.put_file("clicks.csv", "s3://my-bucket/run/a.csv", overwrite=True)
         >>> tfio.storage.list_remote_objects("s3://my-bucket/run")
         ['run/a.csv']

@@ -32,7 +32,7 @@ class Timestamp:
         epoch_wct: That of this epoch.
         batch_wct: That of the last batch.
 
-    Example:
+    Examples:
         >>> now = tfio.storage.Timestamp(epoch=3, batch=1200)
     """
 
@@ -67,7 +67,7 @@ def is_tar(name: urls.PathLike) -> bool:
     Returns:
         True if it ends as such an archive does.
 
-    Example:
+    Examples:
         >>> tfio.storage.is_tar("ep3.tar.gz")
         True
     """
@@ -91,7 +91,7 @@ def format_name_with_dist(format_str: str, run_name: str, **extra: object) -> st
     Raises:
         ValueError: If it has an unknown field.
 
-    Example:
+    Examples:
         >>> tfio.storage.format_name_with_dist("{run_name}/rank{rank}", "first")
         'first/rank0'
     """
@@ -121,7 +121,7 @@ def format_name_with_dist_and_time(
     Raises:
         ValueError: If it has an unknown field.
 
-    Example:
+    Examples:
         >>> now = tfio.storage.Timestamp(epoch=3)
         >>> tfio.storage.format_name_with_dist_and_time("ep{epoch}.ckpt", "first", now)
         'ep3.ckpt'
@@ -147,7 +147,7 @@ def ensure_folder_is_empty(folder: urls.PathLike) -> None:
     Raises:
         FileExistsError: If one does.
 
-    Example:
+    Examples:
         >>> tfio.storage.ensure_folder_is_empty("runs/first")
     """
     for path in _files_in(folder):
@@ -170,7 +170,7 @@ def ensure_folder_has_no_conflicting_files(
     Raises:
         FileExistsError: If a file with such a name is from a later point.
 
-    Example:
+    Examples:
         >>> now = tfio.storage.Timestamp(epoch=3)
         >>> tfio.storage.ensure_folder_has_no_conflicting_files("runs", "ep{epoch}.ckpt", now)
     """

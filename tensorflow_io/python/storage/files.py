@@ -57,7 +57,7 @@ def open(
         FileExistsError: With "x", if the file is there already.
         OSError: From a read, if the file has changed since it was opened.
 
-    Example:
+    Examples:
         >>> with tfio.storage.open("s3://my-bucket/notes.txt", "w") as file:
         ...     count = file.write("hello")
         >>> with tfio.storage.open("s3://my-bucket/notes.txt") as file:

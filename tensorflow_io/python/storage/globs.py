@@ -29,7 +29,7 @@ def glob_escape(url: urls.PathLike) -> str:
     Returns:
         A pattern that matches only that name.
 
-    Example:
+    Examples:
         >>> tfio.storage.glob_escape("scan[1].tif")
         'scan[[]1].tif'
     """

@@ -25,7 +25,7 @@ def create_symlink_file(existing_path: urls.PathLike, destination_filename: urls
     Raises:
         ValueError: If that name has another ending, or the target holds credentials.
 
-    Example:
+    Examples:
         >>> tfio.storage.create_symlink_file("ep3.ckpt", "latest.symlink")
     """
     target, name = urls.text_of(existing_path), urls.redact(destination_filename)
@@ -52,7 +52,7 @@ def extract_path_from_symlink(
     Raises:
         ValueError: If the file holds no such name.
 
-    Example:
+    Examples:
         >>> tfio.storage.create_symlink_file("ep3.ckpt", "latest.symlink")
         >>> tfio.storage.extract_path_from_symlink("latest.symlink")
         'ep3.ckpt'
@@ -90,7 +90,7 @@ def get_file(
         FileNotFoundError: If neither is there.
         FileExistsError: If `destination` is, and `overwrite` is False.
 
-    Example:
+    Examples:
         >>> tfio.storage.put_file("clicks.csv", "s3://my-bucket/clicks.csv", overwrite=True)
         >>> tfio.storage.get_file("s3://my-bucket/clicks.csv", "copy.csv", overwrite=True)
     """
@@ -138,7 +138,7 @@ def put_file(
         FileNotFoundError: If `path` is not there.
         FileExistsError: If `destination` is, and `overwrite` is False.
 
-    Example:
+    Examples:
         >>> tfio.storage.put_file("clicks.csv", "s3://my-bucket/clicks.csv", overwrite=True)
     """
     url = _url(destination, object_store)

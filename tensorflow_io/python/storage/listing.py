@@ -31,7 +31,7 @@ class Stat:
         is_dir: Whether it is a folder.
         version: Text that changes when the content does.
 
-    Example:
+    Examples:
         >>> tfio.storage.stat("photos").is_dir
         True
     """
@@ -78,7 +78,7 @@ def stat(url: urls.PathLike) -> Stat:
         FileNotFoundError: If nothing is there.
         OSError: If the store refuses, or cannot be reached.
 
-    Example:
+    Examples:
         >>> tfio.storage.stat("points.libsvm").size
         12
     """
@@ -98,7 +98,7 @@ def exists(url: urls.PathLike) -> bool:
     Raises:
         OSError: If that cannot be told, as when access is denied.
 
-    Example:
+    Examples:
         >>> tfio.storage.exists("photos"), tfio.storage.exists("drawings")
         (True, False)
     """
@@ -117,7 +117,7 @@ def isdir(url: urls.PathLike) -> bool:
     Raises:
         OSError: If that cannot be told, as when access is denied.
 
-    Example:
+    Examples:
         >>> tfio.storage.isdir("photos")
         True
     """
@@ -155,7 +155,7 @@ def listdir(url: urls.PathLike) -> list[str]:
         FileNotFoundError: If nothing is there.
         NotADirectoryError: If it is a file.
 
-    Example:
+    Examples:
         >>> tfio.storage.listdir("photos")
         ['cats', 'dogs']
     """
@@ -176,7 +176,7 @@ def walk(url: urls.PathLike) -> Iterator[tuple[str, list[str], list[str]]]:
     Raises:
         FileNotFoundError: If nothing is there.
 
-    Example:
+    Examples:
         >>> sum(len(files) for _, _, files in tfio.storage.walk("photos"))
         4
     """
@@ -207,7 +207,7 @@ def glob(pattern: urls.PathLike) -> list[str]:
     Raises:
         FileNotFoundError: If a number of a range in braces matches nothing.
 
-    Example:
+    Examples:
         >>> tfio.storage.glob("photos/*/0.png")
         ['photos/cats/0.png', 'photos/dogs/0.png']
     """

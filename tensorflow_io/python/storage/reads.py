@@ -117,7 +117,7 @@ def cached_path(url: urls.PathLike) -> str:
         FileNotFoundError: If nothing is there.
         OSError: If the store refuses, or cannot be reached.
 
-    Example:
+    Examples:
         >>> tfio.storage.copy("clicks.csv", "s3://my-bucket/clicks.csv", overwrite=True)
         >>> tfio.storage.is_remote(tfio.storage.cached_path("s3://my-bucket/clicks.csv"))
         False

@@ -52,7 +52,7 @@ def register_store(scheme: str, factory: Callable[[str], Store]) -> None:
     Raises:
         ValueError: If the scheme is malformed, or is "file".
 
-    Example:
+    Examples:
         >>> class Greetings(tfio.storage.Store):
         ...     def head(self, key):
         ...         return tfio.storage.Info(key, size=5)

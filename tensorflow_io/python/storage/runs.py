@@ -22,7 +22,7 @@ def find_runs(logdir: urls.PathLike) -> dict[str, str]:
     Raises:
         ValueError: If `logdir` is a file.
 
-    Example:
+    Examples:
         >>> tfio.storage.find_runs("logs")
         {'first': 'logs/first'}
     """
@@ -48,7 +48,7 @@ class EventMultiplexer:
     Args:
         run_path_map: The folder of each run to start with, by name.
 
-    Example:
+    Examples:
         >>> tfio.storage.EventMultiplexer({"baseline": "logs/first"}).list_runs()
         ['baseline']
     """
@@ -69,7 +69,7 @@ class EventMultiplexer:
         Returns:
             The multiplexer itself.
 
-        Example:
+        Examples:
             >>> tfio.storage.EventMultiplexer().AddRun("logs/first", "baseline").list_runs()
             ['baseline']
         """
@@ -92,7 +92,7 @@ class EventMultiplexer:
         Raises:
             ValueError: If `path` is a file.
 
-        Example:
+        Examples:
             >>> tfio.storage.EventMultiplexer().AddRunsFromDirectory("logs").list_runs()
             ['first']
         """
@@ -106,7 +106,7 @@ class EventMultiplexer:
         Returns:
             The multiplexer itself.
 
-        Example:
+        Examples:
             >>> tfio.storage.EventMultiplexer().AddRunsFromDirectory("logs").Reload().list_runs()
             ['first']
         """
@@ -120,7 +120,7 @@ class EventMultiplexer:
         Returns:
             The folder of each run, sorted by name.
 
-        Example:
+        Examples:
             >>> tfio.storage.EventMultiplexer().AddRunsFromDirectory("logs").RunPaths()
             {'first': 'logs/first'}
         """
@@ -133,7 +133,7 @@ class EventMultiplexer:
         Returns:
             Their sorted names.
 
-        Example:
+        Examples:
             >>> tfio.storage.EventMultiplexer().AddRunsFromDirectory("logs").list_runs()
             ['first']
         """

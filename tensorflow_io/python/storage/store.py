@@ -28,7 +28,7 @@ class Info(NamedTuple):
         mtime: When it last changed, in seconds since 1970.
         version: Text that changes when the content does. It may be empty.
 
-    Example:
+    Examples:
         >>> tfio.storage.Info("train/").is_dir
         True
     """

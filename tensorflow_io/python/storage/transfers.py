@@ -27,7 +27,7 @@ def makedirs(url: urls.PathLike) -> None:
     Raises:
         FileExistsError: If a file has that name.
 
-    Example:
+    Examples:
         >>> tfio.storage.makedirs("runs/first")
     """
     store, key = locate(url)
@@ -50,7 +50,7 @@ def remove(url: urls.PathLike) -> None:
         FileNotFoundError: If nothing is there.
         IsADirectoryError: If it is a folder.
 
-    Example:
+    Examples:
         >>> tfio.storage.remove("clicks.csv")
     """
     location = store, key = locate(url)
@@ -80,7 +80,7 @@ def rmtree(url: urls.PathLike) -> None:
         FileNotFoundError: If nothing is there.
         NotADirectoryError: If it is a file.
 
-    Example:
+    Examples:
         >>> tfio.storage.rmtree("photos")
     """
     location = store, key = locate(url)
@@ -128,7 +128,7 @@ def copy(
         FileExistsError: If any file is there already, and `overwrite` is False. Nothing is then
             copied.
 
-    Example:
+    Examples:
         >>> tfio.storage.copy("photos", "s3://my-bucket/photos", recursive=True, overwrite=True)
     """
     origin, target = locate(source), locate(destination)
@@ -150,7 +150,7 @@ def rename(source: urls.PathLike, destination: urls.PathLike, *, overwrite: bool
         FileNotFoundError: If `source` is not there.
         FileExistsError: If `destination` is, and `overwrite` is False.
 
-    Example:
+    Examples:
         >>> tfio.storage.rename("clicks.csv", "old/clicks.csv")
     """
     origin, target = locate(source), locate(destination)

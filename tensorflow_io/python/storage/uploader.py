@@ -30,7 +30,7 @@ class Uploader:
     Raises:
         ValueError: If `concurrency` or `attempts` is less than 1.
 
-    Example:
+    Examples:
         >>> with tfio.storage.Uploader("s3://my-bucket/run") as uploader:
         ...     uploader.upload_file("clicks.csv", "a.csv", overwrite=True)
     """
@@ -71,7 +71,7 @@ class Uploader:
             FileNotFoundError: If the file is not there. A failed upload is raised by `wait` or
                 `close`.
 
-        Example:
+        Examples:
             >>> with tfio.storage.Uploader("backup") as uploader:
             ...     uploader.upload_file("clicks.csv", "a.csv", overwrite=True)
         """
@@ -99,7 +99,7 @@ class Uploader:
         Raises:
             OSError: If any failed. The message lists them all.
 
-        Example:
+        Examples:
             >>> with tfio.storage.Uploader("backup") as uploader:
             ...     uploader.upload_file("clicks.csv", "a.csv", overwrite=True)
             ...     uploader.wait()
@@ -118,7 +118,7 @@ class Uploader:
         Raises:
             OSError: If any failed. The message lists them all.
 
-        Example:
+        Examples:
             >>> tfio.storage.Uploader("backup").close()
         """
         with self._lock:
@@ -164,7 +164,7 @@ def maybe_create_remote_uploader_downloader_from_uri(uri: urls.PathLike) -> Uplo
     Raises:
         ValueError: If no store serves the scheme.
 
-    Example:
+    Examples:
         >>> tfio.storage.maybe_create_remote_uploader_downloader_from_uri("runs") is None
         True
     """

@@ -44,7 +44,7 @@ def is_remote(url: PathLike) -> bool:
     Returns:
         Whether it has a scheme other than `file://`.
 
-    Example:
+    Examples:
         >>> tfio.storage.is_remote("s3://bucket/a.csv"), tfio.storage.is_remote("a.csv")
         (True, False)
     """
@@ -123,7 +123,7 @@ def join(url: PathLike, *names: PathLike) -> str:
     Returns:
         The joined URL, which keeps its bucket and its query.
 
-    Example:
+    Examples:
         >>> tfio.storage.join("s3://bucket/data", "train", "a.csv")
         's3://bucket/data/train/a.csv'
     """
@@ -151,7 +151,7 @@ def basename(url: PathLike) -> str:
     Returns:
         That name, without any query. It is empty after a trailing slash.
 
-    Example:
+    Examples:
         >>> tfio.storage.basename("https://example.com/data/a.csv?token=1")
         'a.csv'
     """
@@ -168,7 +168,7 @@ def dirname(url: PathLike) -> str:
     Returns:
         The folder. The root of a bucket is its own parent.
 
-    Example:
+    Examples:
         >>> tfio.storage.dirname("s3://bucket/data/a.csv")
         's3://bucket/data'
     """
@@ -188,7 +188,7 @@ def abspath(url: PathLike) -> str:
     Returns:
         The absolute path. A remote URL is unchanged.
 
-    Example:
+    Examples:
         >>> tfio.storage.abspath("s3://bucket/a.csv")
         's3://bucket/a.csv'
     """
@@ -208,7 +208,7 @@ def relpath(url: PathLike, start: PathLike = ".") -> str:
     Raises:
         ValueError: If the two are not in the same bucket.
 
-    Example:
+    Examples:
         >>> tfio.storage.relpath("s3://bucket/data/train/a.csv", "s3://bucket/data")
         'train/a.csv'
     """

@@ -44,7 +44,7 @@ class ExperimentalStreams(Streams, MediaStreams, DatabaseStreams):
         Raises:
             ValueError: If the arrays differ in length.
 
-        Example:
+        Examples:
             >>> len(tfio.experimental.IODataset.stream().from_grpc_numpy(np.zeros([5, 2])))
             5
         """
@@ -67,7 +67,7 @@ class IODataset(
     Make one with `tfio.read`, or with a `from_x` method. Every method of `tf.data.Dataset` works,
     and gives the same elements as it does there.
 
-    Example:
+    Examples:
         >>> batches = tfio.IODataset.from_csv("clicks.csv").batch(32)
         >>> isinstance(batches, tf.data.Dataset)
         True
@@ -93,7 +93,7 @@ class IODataset(
         Returns:
             An object with `from_kafka`, `from_kinesis` and `from_pubsub`.
 
-        Example:
+        Examples:
             >>> live = tfio.IODataset.stream().from_kafka("events", 0, 0, "localhost:9092")
             >>> next(iter(live)).message.numpy()
             b'first'
@@ -111,7 +111,7 @@ class ExperimentalIODataset(
 ):
     """`tfio.experimental.IODataset`: every factory of `tfio.IODataset`, and some more.
 
-    Example:
+    Examples:
         >>> len(tfio.experimental.IODataset.from_numpy(np.zeros([5, 2])))
         5
     """
@@ -123,7 +123,7 @@ class ExperimentalIODataset(
         Returns:
             An object that also has `from_video_capture` and `from_prometheus_scrape`.
 
-        Example:
+        Examples:
             >>> streams = tfio.experimental.IODataset.stream()
             >>> first = next(iter(streams.from_kafka("events", 0, 0, "localhost:9092")))
         """

@@ -13,7 +13,7 @@ class IOTensor(TableTensors, MediaTensors, ImageTensors, KafkaTensors):
 
     Make one with a `from_x` method. A table is called with a column's name to get that column.
 
-    Example:
+    Examples:
         >>> ages = tfio.IOTensor.from_parquet("clicks.parquet")("age")
         >>> ages[2:4].numpy().tolist()
         [20, 21]

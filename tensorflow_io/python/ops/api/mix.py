@@ -32,7 +32,7 @@ def mix(
     Raises:
         ValueError: If the weights do not fit, or the columns differ.
 
-    Example:
+    Examples:
         >>> rows = tfio.read("clicks.parquet")
         >>> clicked = rows.filter(lambda row: row["clicked"] == 1).repeat()
         >>> others = rows.filter(lambda row: row["clicked"] == 0)

@@ -36,7 +36,7 @@ class PulsarIODataset(StreamDataset):
         ValueError: If an argument is wrong. A server that cannot be reached is an error at the
             latest when iteration starts.
 
-    Example:
+    Examples:
         >>> messages = tfio.experimental.streaming.PulsarIODataset(
         ...     "pulsar://localhost:6650", "orders", "training", timeout=10_000
         ... )

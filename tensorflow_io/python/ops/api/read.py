@@ -84,7 +84,7 @@ def read(
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
         ImportError: If the format needs an extra that is not installed.
 
-    Example:
+    Examples:
         >>> rows = tfio.read("clicks.parquet", columns=["age", "clicked"], label="clicked")
         >>> features, labels = next(iter(rows.batch(4)))
         >>> features["age"].numpy().tolist(), labels.numpy().tolist()

@@ -56,7 +56,7 @@ def write(
         FileExistsError: If something is there already, and `overwrite` is False.
         ValueError: If the dataset never ends, or the format cannot hold one of its columns.
 
-    Example:
+    Examples:
         >>> rows = tf.data.Dataset.from_tensor_slices({"x": [1, 2, 3]})
         >>> len(tfio.write(rows, "shards", rows_per_shard=2, overwrite=True))
         2

@@ -36,7 +36,7 @@ def decode(
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> samples, rate = tfio.audio.decode(tf.io.read_file("speech.mp3"), rate=8000)
         >>> samples.shape, int(rate)
         (TensorShape([8000, 1]), 8000)
@@ -76,7 +76,7 @@ def decode_wav(
     Raises:
         ValueError: If the file is damaged, or its dtype or shape is not the one given.
 
-    Example:
+    Examples:
         >>> tfio.audio.decode_wav(tf.io.read_file("speech.wav")).dtype
         tf.int16
     """
@@ -114,7 +114,7 @@ def decode_flac(
     Raises:
         ValueError: If the file is damaged, or its dtype or shape is not the one given.
 
-    Example:
+    Examples:
         >>> tfio.audio.decode_flac(tf.io.read_file("speech.flac")).shape
         TensorShape([16000, 1])
     """
@@ -138,7 +138,7 @@ def decode_vorbis(
     Raises:
         ValueError: If the file is damaged, or its shape is not the one given.
 
-    Example:
+    Examples:
         >>> tfio.audio.decode_vorbis(tf.io.read_file("speech.ogg")).dtype
         tf.float32
     """
@@ -162,7 +162,7 @@ def decode_opus(
     Raises:
         ValueError: If the file is damaged, or its shape is not the one given.
 
-    Example:
+    Examples:
         >>> tfio.audio.decode_opus(tf.io.read_file("speech.opus")).dtype
         tf.float32
     """
@@ -186,7 +186,7 @@ def decode_mp3(
     Raises:
         ValueError: If the file is damaged, or its shape is not the one given.
 
-    Example:
+    Examples:
         >>> tfio.audio.decode_mp3(tf.io.read_file("speech.mp3")).dtype
         tf.float32
     """
@@ -210,7 +210,7 @@ def decode_aac(
     Raises:
         ValueError: If the file is damaged, or its shape is not the one given.
 
-    Example:
+    Examples:
         >>> tfio.audio.decode_aac(tf.io.read_file("speech.m4a")).dtype
         tf.float32
     """
@@ -232,7 +232,7 @@ def encode_wav(input: TensorLike, rate: Integer, name: str | None = None) -> tf.
     Raises:
         ValueError: If the format cannot hold this dtype, rate or number of channels.
 
-    Example:
+    Examples:
         >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
         >>> tf.io.write_file("tone.wav", tfio.audio.encode_wav(tone, 16000))
     """
@@ -254,7 +254,7 @@ def encode_flac(input: TensorLike, rate: Integer, name: str | None = None) -> tf
     Raises:
         ValueError: If the format cannot hold this dtype, rate or number of channels.
 
-    Example:
+    Examples:
         >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
         >>> tf.io.write_file("tone.flac", tfio.audio.encode_flac(tone, 16000))
     """
@@ -276,7 +276,7 @@ def encode_vorbis(input: TensorLike, rate: Integer, name: str | None = None) -> 
     Raises:
         ValueError: If the format cannot hold this dtype, rate or number of channels.
 
-    Example:
+    Examples:
         >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
         >>> tf.io.write_file("tone.ogg", tfio.audio.encode_vorbis(tone, 16000))
     """
@@ -298,7 +298,7 @@ def encode_opus(input: TensorLike, rate: Integer, name: str | None = None) -> tf
     Raises:
         ValueError: If the format cannot hold this dtype, rate or number of channels.
 
-    Example:
+    Examples:
         >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
         >>> tf.io.write_file("tone.opus", tfio.audio.encode_opus(tone, 16000))
     """
@@ -320,7 +320,7 @@ def encode_mp3(input: TensorLike, rate: Integer, name: str | None = None) -> tf.
     Raises:
         ValueError: If the format cannot hold this dtype, rate or number of channels.
 
-    Example:
+    Examples:
         >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
         >>> tf.io.write_file("tone.mp3", tfio.audio.encode_mp3(tone, 16000))
     """
@@ -342,7 +342,7 @@ def encode_aac(input: TensorLike, rate: Integer, name: str | None = None) -> tf.
     Raises:
         ValueError: If the format cannot hold this dtype, rate or number of channels.
 
-    Example:
+    Examples:
         >>> tone = tf.sin(tf.range(16000.0) / 10)[:, None] / 2
         >>> tf.io.write_file("tone.m4a", tfio.audio.encode_aac(tone, 16000))
     """

@@ -34,7 +34,7 @@ def trim(input: TensorLike, axis: Integer, epsilon: Number, name: str | None = N
     Raises:
         ValueError: If there is no such axis.
 
-    Example:
+    Examples:
         >>> tfio.audio.trim([0.0, 0.0, 0.9, 0.5, 0.0], axis=0, epsilon=0.1).numpy().tolist()
         [2, 4]
     """
@@ -64,7 +64,7 @@ def split(input: TensorLike, axis: Integer, epsilon: Number, name: str | None = 
     Raises:
         ValueError: If there is no such axis.
 
-    Example:
+    Examples:
         >>> tfio.audio.split([0.9, 0.0, 0.5, 0.5, 0.0], axis=0, epsilon=0.1).numpy().tolist()
         [[0, 1], [2, 4]]
     """
@@ -95,7 +95,7 @@ def remix(
     Raises:
         ValueError: If there is no such axis.
 
-    Example:
+    Examples:
         >>> tfio.audio.remix([1, 2, 3, 4, 5], axis=0, indices=[[0, 1], [2, 4]]).numpy().tolist()
         [1, 3, 4]
     """
@@ -150,7 +150,7 @@ def fade(
     Raises:
         ValueError: If the mode is unknown.
 
-    Example:
+    Examples:
         >>> tfio.audio.fade(tf.ones([6]), 3, 3, "linear").numpy().tolist()
         [0.0, 0.5, 1.0, 1.0, 0.5, 0.0]
     """

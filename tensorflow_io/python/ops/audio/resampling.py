@@ -30,7 +30,7 @@ def resample(
     Raises:
         ValueError: If a rate is no whole number above zero.
 
-    Example:
+    Examples:
         >>> tfio.audio.resample(tf.zeros([44100, 2]), 44100, 16000).shape
         TensorShape([16000, 2])
     """

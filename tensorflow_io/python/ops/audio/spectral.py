@@ -35,7 +35,7 @@ def spectrogram(
     Raises:
         ValueError: If `input` is a scalar.
 
-    Example:
+    Examples:
         >>> tfio.audio.spectrogram(tf.zeros([16000]), nfft=512, window=400, stride=160).shape
         TensorShape([100, 257])
     """
@@ -100,7 +100,7 @@ def inverse_spectrogram(
     Raises:
         ValueError: If the spectrogram has fewer than two axes.
 
-    Example:
+    Examples:
         >>> tfio.audio.inverse_spectrogram(tf.ones([9, 33]), 64, 64, 16, iterations=2).shape
         TensorShape([192])
     """
@@ -148,7 +148,7 @@ def melscale(
     Raises:
         ValueError: If `fmax` is over half the rate, or not over `fmin`.
 
-    Example:
+    Examples:
         >>> tfio.audio.melscale(tf.ones([100, 257]), 16000, mels=64, fmin=0, fmax=8000).shape
         TensorShape([100, 64])
     """
@@ -188,7 +188,7 @@ def dbscale(
     Raises:
         tf.errors.InvalidArgumentError: If there is no such axis.
 
-    Example:
+    Examples:
         >>> tf.round(tfio.audio.dbscale([10.0, 1.0, 0.0], top_db=80)).numpy().tolist()
         [20.0, 0.0, -60.0]
     """
@@ -221,7 +221,7 @@ def freq_mask(input: TensorLike, param: Integer, name: str | None = None) -> tf.
     Raises:
         ValueError: If there are fewer than two axes.
 
-    Example:
+    Examples:
         >>> masked = tfio.audio.freq_mask(tf.ones([100, 64]), param=10)
     """
     with tf.name_scope(name or "freq_mask"):
@@ -243,7 +243,7 @@ def time_mask(input: TensorLike, param: Integer, name: str | None = None) -> tf.
     Raises:
         ValueError: If there are fewer than two axes.
 
-    Example:
+    Examples:
         >>> masked = tfio.audio.time_mask(tf.ones([100, 64]), param=10)
     """
     with tf.name_scope(name or "time_mask"):

@@ -126,7 +126,7 @@ class ArrowDataset(_StoredDataset):
     Raises:
         ValueError: If the data is damaged, or a column is not there.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.arrow import ArrowDataset
         >>> rows = ArrowDataset(tf.io.read_file("clicks.feather"), [1], (tf.int64,))
         >>> int(next(iter(rows))[0])
@@ -198,7 +198,7 @@ class ArrowDataset(_StoredDataset):
         Raises:
             ValueError: If a column is not there, or does not fit its dtype.
 
-        Example:
+        Examples:
             >>> import pyarrow
             >>> from tensorflow_io.arrow import ArrowDataset
             >>> batch = pyarrow.record_batch({"x": [5, 6]})
@@ -236,7 +236,7 @@ class ArrowDataset(_StoredDataset):
         Raises:
             ValueError: If a column has a type that no tensor can hold.
 
-        Example:
+        Examples:
             >>> import pandas
             >>> from tensorflow_io.arrow import ArrowDataset
             >>> len(ArrowDataset.from_pandas(pandas.DataFrame({"x": [5, 6]})))
@@ -262,7 +262,7 @@ class ArrowFeatherDataset(_StoredDataset):
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.arrow import ArrowFeatherDataset
         >>> int(next(iter(ArrowFeatherDataset("clicks.feather", [1], (tf.int64,))))[0])
         18
@@ -316,7 +316,7 @@ class ArrowFeatherDataset(_StoredDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> import pyarrow
             >>> from tensorflow_io.arrow import ArrowFeatherDataset
             >>> schema = pyarrow.ipc.open_file("clicks.feather").schema
@@ -344,7 +344,7 @@ class ArrowStreamDataset(_Options, PlannedDataset):
         ValueError: If an argument is malformed. A stream that cannot be reached is an error when
             iteration starts.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.arrow import ArrowStreamDataset
         >>> piped = ArrowStreamDataset("fd://0", [0], (tf.int64,), batch_size=32)
     """
@@ -418,7 +418,7 @@ class ArrowStreamDataset(_Options, PlannedDataset):
         Raises:
             ValueError: If a column has a type that no tensor can hold.
 
-        Example:
+        Examples:
             >>> import pyarrow
             >>> from tensorflow_io.arrow import ArrowStreamDataset
             >>> piped = ArrowStreamDataset.from_schema("fd://0", pyarrow.schema({"x": "int64"}))
@@ -455,7 +455,7 @@ class ArrowStreamDataset(_Options, PlannedDataset):
         Raises:
             ValueError: If an argument is malformed.
 
-        Example:
+        Examples:
             >>> import pyarrow
             >>> from tensorflow_io.arrow import ArrowStreamDataset
             >>> batches = (pyarrow.record_batch({"x": [n]}) for n in range(3))
@@ -493,7 +493,7 @@ class ArrowStreamDataset(_Options, PlannedDataset):
         Raises:
             ValueError: If there is no data frame.
 
-        Example:
+        Examples:
             >>> import pandas
             >>> from tensorflow_io.arrow import ArrowStreamDataset
             >>> len(list(ArrowStreamDataset.from_pandas(pandas.DataFrame({"x": [5, 6]}))))
@@ -531,7 +531,7 @@ def list_feather_columns(filename: Filename, **kwargs: object) -> dict[str, tf.T
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.arrow import list_feather_columns
         >>> list_feather_columns("clicks.feather")["age"].shape
         TensorShape([100])

@@ -30,7 +30,7 @@ class DenseFeature(_Feature):
         shape: The shape of the field in one record.
         dtype: That of its values.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.python.experimental.atds.features import DenseFeature
         >>> embedding = DenseFeature([64], tf.float32)
     """
@@ -43,7 +43,7 @@ class SparseFeature(_Feature):
         shape: The dense shape of the field in one record. A size of -1 is unknown.
         dtype: That of its values.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.python.experimental.atds.features import SparseFeature
         >>> words = SparseFeature([50_000], tf.float32)
     """
@@ -56,7 +56,7 @@ class VarlenFeature(_Feature):
         shape: The shape of the field in one record. Along a size of -1, lengths may differ.
         dtype: That of its values.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.python.experimental.atds.features import VarlenFeature
         >>> history = VarlenFeature([-1], tf.int64)
     """
@@ -79,7 +79,7 @@ class ATDSDataset(PlannedDataset):
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.python.experimental.atds.features import DenseFeature
         >>> features = {"age": DenseFeature([], tf.int64)}
         >>> batches = tfio.experimental.columnar.ATDSDataset("clicks.avro", 2, features)

@@ -34,7 +34,7 @@ class AvroRecordDataset(PlannedDataset):
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> len(list(tfio.experimental.columnar.AvroRecordDataset("clicks.avro")))
         100
     """
@@ -114,7 +114,7 @@ def make_avro_record_dataset(
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> fields = '[{"name": "age", "type": "long"}]'
         >>> batches = tfio.experimental.columnar.make_avro_record_dataset(
         ...     "clicks.avro",

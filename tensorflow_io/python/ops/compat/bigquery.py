@@ -35,7 +35,7 @@ class BigQueryClient:
     Args:
         endpoint: "HOST:PORT"; or "http://HOST:PORT" for no TLS and no credentials.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.bigquery import BigQueryClient
         >>> client = BigQueryClient()
     """
@@ -94,7 +94,7 @@ class BigQueryClient:
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> from tensorflow_io.bigquery import BigQueryClient
             >>> session = BigQueryClient().read_session(
             ...     "projects/my-project", "my-project", "births", "census", ["weight"]
@@ -131,7 +131,7 @@ class BigQueryClient:
         Raises:
             ValueError: If the text is not from `to_json`.
 
-        Example:
+        Examples:
             >>> from tensorflow_io.bigquery import BigQueryClient
             >>> same = BigQueryClient().restore_session(session.to_json())
         """
@@ -149,7 +149,7 @@ class BigQueryTestClient(BigQueryClient):
     Args:
         fake_server_address: The emulator's "HOST:PORT".
 
-    Example:
+    Examples:
         >>> from tensorflow_io.bigquery import BigQueryTestClient
         >>> client = BigQueryTestClient("localhost:9060")
     """
@@ -184,7 +184,7 @@ class BigQueryReadSession:
     Raises:
         ValueError: If the name of the table is malformed.
 
-    Example:
+    Examples:
         >>> rows = session.parallel_read_rows()
     """
 
@@ -231,7 +231,7 @@ class BigQueryReadSession:
         Returns:
             A vector of names. The server may make fewer than were asked for.
 
-        Example:
+        Examples:
             >>> len(session.get_streams())
             1
         """
@@ -251,7 +251,7 @@ class BigQueryReadSession:
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> len(list(session.read_rows(session.get_streams()[0])))
             1
         """
@@ -279,7 +279,7 @@ class BigQueryReadSession:
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> batches = session.parallel_read_rows().batch(256)
         """
         cycle = _MOST_AT_ONCE if cycle_length in (None, tf.data.AUTOTUNE) else cycle_length
@@ -300,7 +300,7 @@ class BigQueryReadSession:
         Raises:
             ValueError: If `index` is not below `num_shards`.
 
-        Example:
+        Examples:
             >>> mine = session.shard(4, 0).parallel_read_rows()
         """
         count = whole_argument("num_shards", num_shards, 1)
@@ -313,7 +313,7 @@ class BigQueryReadSession:
         Returns:
             Text for `BigQueryClient.restore_session`. It holds no credentials.
 
-        Example:
+        Examples:
             >>> text = session.to_json()
         """
         return json.dumps(self._state)

@@ -34,7 +34,7 @@ class BigtableClient:
     Raises:
         ValueError: If a name is malformed.
 
-    Example:
+    Examples:
         >>> client = tfio.bigtable.BigtableClient("my-project", "my-instance")
     """
 
@@ -64,7 +64,7 @@ class BigtableClient:
         Raises:
             ValueError: If the name is malformed.
 
-        Example:
+        Examples:
             >>> table = tfio.bigtable.BigtableClient("my-project", "my-instance").get_table("wind")
         """
         return BigtableTable(self, table_id)
@@ -80,7 +80,7 @@ class BigtableTable:
     Raises:
         ValueError: If the name is malformed.
 
-    Example:
+    Examples:
         >>> client = tfio.bigtable.BigtableClient("my-project", "my-instance")
         >>> table = tfio.bigtable.BigtableTable(client, "wind")
     """
@@ -114,7 +114,7 @@ class BigtableTable:
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> table = tfio.bigtable.BigtableClient("my-project", "my-instance").get_table("wind")
             >>> [row.numpy().tolist() for row in table.read_rows(["f:speed"], None)]
             [[b'calm']]
@@ -147,7 +147,7 @@ class BigtableTable:
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> table = tfio.bigtable.BigtableClient("my-project", "my-instance").get_table("wind")
             >>> len(list(table.parallel_read_rows(["f:speed"], 4)))
             1

@@ -45,7 +45,7 @@ class MongoDBIODataset(PlannedDataset):
         ConnectionError: If the server cannot be reached.
         ValueError: If an argument is wrong, or the server refuses it.
 
-    Example:
+    Examples:
         >>> mongodb = tfio.experimental.mongodb
         >>> texts = mongodb.MongoDBIODataset("mongodb://localhost", "test", "orders")
         >>> b'"price": 9.5' in next(iter(texts)).numpy()
@@ -89,7 +89,7 @@ class ElasticsearchIODataset(PlannedDataset):
         ConnectionError: If the server cannot be reached.
         ValueError: If an argument is wrong, or the server refuses it.
 
-    Example:
+    Examples:
         >>> articles = tfio.experimental.elasticsearch.ElasticsearchIODataset(
         ...     "http://localhost:9200", "articles", query={"match": {"title": "sea"}}
         ... )

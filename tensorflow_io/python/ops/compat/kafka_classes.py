@@ -42,7 +42,7 @@ class KafkaGroupIODataset(StreamDataset):
         ValueError: If an argument is wrong. A server that cannot be reached is an error at the
             latest when iteration starts.
 
-    Example:
+    Examples:
         >>> messages = tfio.experimental.streaming.KafkaGroupIODataset(
         ...     ["events"], "trainers", "localhost:9092",
         ...     configuration=["auto.offset.reset=earliest"],
@@ -91,7 +91,7 @@ class KafkaBatchIODataset(StreamDataset):
         ValueError: If an argument is wrong. A server that cannot be reached is an error at the
             latest when iteration starts.
 
-    Example:
+    Examples:
         >>> arrivals = tfio.experimental.streaming.KafkaBatchIODataset(
         ...     ["events"], "learners", "localhost:9092",
         ...     configuration=["auto.offset.reset=earliest"],
@@ -140,7 +140,7 @@ class KafkaDataset(StreamDataset):
         ConnectionError: If the server cannot be reached.
         ValueError: If an argument is wrong, or the server refuses it.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.kafka import KafkaDataset
         >>> [each.numpy() for each in KafkaDataset(["events"], "localhost:9092", eof=True)]
         [b'first', b'second']
@@ -232,7 +232,7 @@ def write_kafka(
     Raises:
         tf.errors.OpError: If a message cannot be stored.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.kafka import write_kafka
         >>> write_kafka("third", "events", "localhost:9092").numpy()
         b'third'
@@ -253,7 +253,7 @@ class KafkaOutputSequence:
     Raises:
         ValueError: If a setting is unknown.
 
-    Example:
+    Examples:
         >>> from tensorflow_io.kafka import KafkaOutputSequence
         >>> items = KafkaOutputSequence("events", "localhost:9092")
     """
@@ -275,7 +275,7 @@ class KafkaOutputSequence:
         Raises:
             ValueError: If that item has been set already.
 
-        Example:
+        Examples:
             >>> from tensorflow_io.kafka import KafkaOutputSequence
             >>> items = KafkaOutputSequence("events", "localhost:9092")
             >>> items.setitem(0, "third")
@@ -295,7 +295,7 @@ class KafkaOutputSequence:
         Raises:
             OSError: If one could not be stored.
 
-        Example:
+        Examples:
             >>> from tensorflow_io.kafka import KafkaOutputSequence
             >>> KafkaOutputSequence("events", "localhost:9092").flush()
         """

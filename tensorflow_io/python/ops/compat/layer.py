@@ -18,7 +18,7 @@ from tensorflow_io.python.sources.streams.kafka import DEFAULT_SERVERS, Configur
 class IOLayer(tf.keras.layers.Layer):
     """A Keras layer that returns its input. Those from `text` and `kafka` also write it.
 
-    Example:
+    Examples:
         >>> float(tfio.experimental.IOLayer()(tf.constant(2.0)))
         2.0
     """
@@ -32,7 +32,7 @@ class IOLayer(tf.keras.layers.Layer):
         Returns:
             The same batch.
 
-        Example:
+        Examples:
             >>> float(tfio.experimental.IOLayer().call(tf.constant(2.0)))
             2.0
         """
@@ -47,7 +47,7 @@ class IOLayer(tf.keras.layers.Layer):
         Returns:
             The same shape.
 
-        Example:
+        Examples:
             >>> tfio.experimental.IOLayer().compute_output_shape((None, 3))
             (None, 3)
         """
@@ -56,7 +56,7 @@ class IOLayer(tf.keras.layers.Layer):
     def sync(self) -> None:
         """Does nothing, since a call of the layer returns only once its examples are stored.
 
-        Example:
+        Examples:
             >>> tfio.experimental.IOLayer.text("outputs.csv").sync()
         """
 
@@ -85,7 +85,7 @@ class IOLayer(tf.keras.layers.Layer):
         Raises:
             tf.errors.OpError: From a call of the layer, if a message cannot be stored.
 
-        Example:
+        Examples:
             >>> layer = tfio.experimental.IOLayer.kafka("events", servers="localhost:9092")
             >>> same = layer(tf.constant([[0.5, 1.5]]))
         """
@@ -107,7 +107,7 @@ class IOLayer(tf.keras.layers.Layer):
         Raises:
             OSError: If the store refuses, or cannot be reached.
 
-        Example:
+        Examples:
             >>> same = tfio.experimental.IOLayer.text("outputs.csv")(tf.constant([[0.5, 1.5]]))
             >>> tf.io.read_file("outputs.csv").numpy()
             b'0.500000,1.500000\n'

@@ -30,7 +30,7 @@ def save_dataset(dataset: tf.data.Dataset, tfrecord_path: Filename, header_path:
     Raises:
         ValueError: If the elements are of another form.
 
-    Example:
+    Examples:
         >>> rows = tf.data.Dataset.from_tensor_slices({"x": [1, 2]})
         >>> tfio.experimental.serialization.save_dataset(rows, "rows.tfrecord", "rows.yaml")
     """
@@ -76,7 +76,7 @@ def load_dataset(tfrecord_path: Filename, header_path: Filename) -> tf.data.Data
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> serialization = tfio.experimental.serialization
         >>> rows = tf.data.Dataset.from_tensor_slices({"x": [1, 2]})
         >>> serialization.save_dataset(rows, "rows.tfrecord", "rows.yaml")

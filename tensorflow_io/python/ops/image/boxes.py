@@ -37,7 +37,7 @@ def draw_bounding_boxes(
     Raises:
         tf.errors.InvalidArgumentError: If a shape does not fit.
 
-    Example:
+    Examples:
         >>> drawn = tfio.experimental.image.draw_bounding_boxes(
         ...     tf.zeros([1, 64, 64, 3]), [[[0.1, 0.1, 0.9, 0.9]]], texts=["cat"]
         ... )

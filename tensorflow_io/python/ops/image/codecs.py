@@ -40,7 +40,7 @@ def decode(
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> tfio.image.decode(tf.io.read_file("photo.jpg"), channels=3).shape
         TensorShape([24, 40, 3])
     """
@@ -86,7 +86,7 @@ def decode_webp(contents: Text, name: str | None = None) -> tf.Tensor:
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> tfio.image.decode_webp(tf.io.read_file("photo.webp")).shape
         TensorShape([24, 40, 4])
     """
@@ -106,7 +106,7 @@ def decode_avif(contents: Text, name: str | None = None) -> tf.Tensor:
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> tfio.experimental.image.decode_avif(tf.io.read_file("photo.avif")).shape
         TensorShape([24, 40, 3])
     """
@@ -126,7 +126,7 @@ def decode_hdr(contents: Text, name: str | None = None) -> tf.Tensor:
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> tfio.experimental.image.decode_hdr(tf.io.read_file("sky.hdr")).shape
         TensorShape([24, 40, 3])
     """
@@ -147,7 +147,7 @@ def decode_jp2(contents: Text, dtype: DTypeLike = tf.uint8, name: str | None = N
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> tfio.experimental.image.decode_jp2(tf.io.read_file("photo.jp2")).shape
         TensorShape([24, 40, 3])
     """
@@ -168,7 +168,7 @@ def decode_pnm(contents: Text, dtype: DTypeLike = tf.uint8, name: str | None = N
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> tfio.experimental.image.decode_pnm(tf.io.read_file("photo.ppm")).shape
         TensorShape([24, 40, 3])
     """
@@ -189,7 +189,7 @@ def decode_tiff(contents: Text, index: Integer = 0, name: str | None = None) -> 
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> tfio.experimental.image.decode_tiff(tf.io.read_file("scan.tif")).shape
         TensorShape([24, 40, 4])
     """
@@ -211,7 +211,7 @@ def decode_tiff_info(contents: Text, name: str | None = None) -> tuple[tf.Tensor
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> shapes, dtypes = tfio.experimental.image.decode_tiff_info(tf.io.read_file("scan.tif"))
         >>> shapes.numpy().tolist()
         [[24, 40, 3]]
@@ -238,7 +238,7 @@ def decode_exr(
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> contents = tf.io.read_file("render.exr")
         >>> tfio.experimental.image.decode_exr(contents, 0, "R", tf.float32).shape
         TensorShape([24, 40])
@@ -261,7 +261,7 @@ def decode_exr_info(contents: Text, name: str | None = None) -> tuple[tf.Tensor,
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> found = tfio.experimental.image.decode_exr_info(tf.io.read_file("render.exr"))
         >>> found[2].numpy().tolist()
         [[b'R']]
@@ -285,7 +285,7 @@ def decode_nv12(contents: Text, size: TensorLike, name: str | None = None) -> tf
     Raises:
         tf.errors.InvalidArgumentError: If the number of bytes does not fit `size`.
 
-    Example:
+    Examples:
         >>> tfio.experimental.image.decode_nv12(bytes(12), [2, 4]).shape
         TensorShape([2, 4, 3])
     """
@@ -306,7 +306,7 @@ def decode_yuy2(contents: Text, size: TensorLike, name: str | None = None) -> tf
     Raises:
         tf.errors.InvalidArgumentError: If the number of bytes does not fit `size`.
 
-    Example:
+    Examples:
         >>> tfio.experimental.image.decode_yuy2(bytes(16), [2, 4]).shape
         TensorShape([2, 4, 3])
     """
@@ -326,7 +326,7 @@ def decode_jpeg_exif(contents: Text, name: str | None = None) -> tf.Tensor:
     Raises:
         tf.errors.InvalidArgumentError: If `contents` is no scalar.
 
-    Example:
+    Examples:
         >>> int(tfio.experimental.image.decode_jpeg_exif(tf.io.read_file("photo.jpg")))
         0
     """
@@ -346,7 +346,7 @@ def decode_obj(contents: Text, name: str | None = None) -> tf.Tensor:
     Raises:
         tf.errors.OpError: If the data is damaged, or is not of this format.
 
-    Example:
+    Examples:
         >>> tfio.experimental.image.decode_obj("v 0 1 2\n").numpy().tolist()
         [[0.0, 1.0, 2.0]]
     """
@@ -366,7 +366,7 @@ def encode_bmp(image: TensorLike, name: str | None = None) -> tf.Tensor:
     Raises:
         tf.errors.InvalidArgumentError: If the picture has another shape.
 
-    Example:
+    Examples:
         >>> tf.io.write_file("black.bmp", tfio.image.encode_bmp(tf.zeros([4, 4, 3], tf.uint8)))
     """
     return _call("image.encode_bmp", [tf.convert_to_tensor(image, tf.uint8)], (), tf.string, name)
@@ -385,7 +385,7 @@ def encode_gif(image: TensorLike, name: str | None = None) -> tf.Tensor:
     Raises:
         tf.errors.InvalidArgumentError: If the frames have another shape.
 
-    Example:
+    Examples:
         >>> tf.io.write_file("black.gif", tfio.image.encode_gif(tf.zeros([2, 4, 4, 3], tf.uint8)))
     """
     return _call("image.encode_gif", [tf.convert_to_tensor(image, tf.uint8)], (), tf.string, name)

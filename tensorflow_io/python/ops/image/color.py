@@ -42,7 +42,7 @@ def rgb_to_bgr(input: TensorLike, name: str | None = None) -> tf.Tensor:
     Raises:
         ValueError: If the last axis has another number of channels.
 
-    Example:
+    Examples:
         >>> tfio.experimental.color.rgb_to_bgr([1, 2, 3]).numpy().tolist()
         [3, 2, 1]
     """
@@ -62,7 +62,7 @@ def bgr_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
     Raises:
         ValueError: If the last axis has another number of channels.
 
-    Example:
+    Examples:
         >>> tfio.experimental.color.bgr_to_rgb([1, 2, 3]).numpy().tolist()
         [3, 2, 1]
     """
@@ -82,7 +82,7 @@ def rgb_to_rgba(input: TensorLike, name: str | None = None) -> tf.Tensor:
     Raises:
         ValueError: If the last axis has another number of channels.
 
-    Example:
+    Examples:
         >>> tfio.experimental.color.rgb_to_rgba([0.0, 0.5, 1.0]).numpy().tolist()
         [0.0, 0.5, 1.0, 1.0]
     """
@@ -104,7 +104,7 @@ def rgba_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
     Raises:
         ValueError: If the last axis has another number of channels.
 
-    Example:
+    Examples:
         >>> tfio.experimental.color.rgba_to_rgb([1, 2, 3, 4]).numpy().tolist()
         [1, 2, 3]
     """
@@ -124,7 +124,7 @@ def rgb_to_grayscale(input: TensorLike, name: str | None = None) -> tf.Tensor:
     Raises:
         ValueError: If the last axis has another number of channels.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.rgb_to_grayscale([0.0, 1.0, 0.0])[0]), 3)
         0.715
     """
@@ -149,7 +149,7 @@ def rgb_to_ycbcr(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are not uint8.
 
-    Example:
+    Examples:
         >>> tfio.experimental.color.rgb_to_ycbcr([255, 255, 255]).numpy().tolist()
         [235, 128, 128]
     """
@@ -170,7 +170,7 @@ def ycbcr_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are not uint8.
 
-    Example:
+    Examples:
         >>> tfio.experimental.color.ycbcr_to_rgb([235, 128, 128]).numpy().tolist()
         [255, 255, 255]
     """
@@ -191,7 +191,7 @@ def rgb_to_ypbpr(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.rgb_to_ypbpr([1.0, 0.0, 0.0])[0]), 3)
         0.299
     """
@@ -212,7 +212,7 @@ def ypbpr_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.ypbpr_to_rgb([0.5, 0.0, 0.0])[0]), 3)
         0.5
     """
@@ -233,7 +233,7 @@ def rgb_to_ydbdr(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.rgb_to_ydbdr([1.0, 0.0, 0.0])[0]), 3)
         0.299
     """
@@ -254,7 +254,7 @@ def ydbdr_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.ydbdr_to_rgb([0.5, 0.0, 0.0])[0]), 3)
         0.5
     """
@@ -275,7 +275,7 @@ def rgb_to_hsv(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> tfio.experimental.color.rgb_to_hsv([1.0, 0.0, 0.0]).numpy().tolist()
         [0.0, 1.0, 1.0]
     """
@@ -296,7 +296,7 @@ def hsv_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> tfio.experimental.color.hsv_to_rgb([0.0, 1.0, 1.0]).numpy().tolist()
         [1.0, 0.0, 0.0]
     """
@@ -320,7 +320,7 @@ def rgb_to_yiq(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.rgb_to_yiq([1.0, 0.0, 0.0])[0]), 3)
         0.299
     """
@@ -341,7 +341,7 @@ def yiq_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.yiq_to_rgb([0.5, 0.0, 0.0])[0]), 3)
         0.5
     """
@@ -362,7 +362,7 @@ def rgb_to_yuv(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.rgb_to_yuv([1.0, 0.0, 0.0])[0]), 3)
         0.299
     """
@@ -383,7 +383,7 @@ def yuv_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.yuv_to_rgb([0.5, 0.0, 0.0])[0]), 3)
         0.5
     """
@@ -404,7 +404,7 @@ def rgb_to_xyz(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.rgb_to_xyz([1.0, 1.0, 1.0])[0]), 3)
         0.95
     """
@@ -429,7 +429,7 @@ def xyz_to_rgb(input: TensorLike, name: str | None = None) -> tf.Tensor:
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.xyz_to_rgb([0.95047, 1.0, 1.08883])[0]), 3)
         1.0
     """
@@ -456,7 +456,7 @@ def rgb_to_lab(
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.rgb_to_lab([1.0, 1.0, 1.0])[0]), 3)
         100.0
     """
@@ -483,7 +483,7 @@ def lab_to_rgb(
         ValueError: If the last axis has another number of channels.
         TypeError: If the values are no floats.
 
-    Example:
+    Examples:
         >>> round(float(tfio.experimental.color.lab_to_rgb([50.0, 0.0, 0.0])[0]), 3)
         0.466
     """

@@ -47,7 +47,7 @@ def decode_dicom_image(
         tf.errors.InvalidArgumentError: With "strict", if the file cannot be read or does not fit
             `dtype`.
 
-    Example:
+    Examples:
         >>> contents = tf.io.read_file("ct/1.dcm")
         >>> pixels = tfio.image.decode_dicom_image(contents, on_error="strict", dtype=tf.float32)
         >>> pixels.shape, float(pixels[0, 0, 0, 0])
@@ -74,7 +74,7 @@ def decode_dicom_data(
         contents: The bytes of a file, as a scalar string.
         tags: A tag, or an array of them. Each is a number from `dicom_tags`, a keyword, text such
             as "0x0020,0x000e", or a path into sequences such as
-            "[0x0008,0x1115][0][0x0008,0x1155]".
+            `"[0x0008,0x1115][0][0x0008,0x1155]"`.
         name: A name for the op in a graph.
 
     Returns:
@@ -84,7 +84,7 @@ def decode_dicom_data(
     Raises:
         tf.errors.InvalidArgumentError: If the file is no DICOM, or a tag is malformed.
 
-    Example:
+    Examples:
         >>> contents = tf.io.read_file("ct/1.dcm")
         >>> tfio.image.decode_dicom_data(contents, tfio.image.dicom_tags.Modality).numpy()
         b'CT'
@@ -115,7 +115,7 @@ def read_dicom_volume(
         tf.errors.InvalidArgumentError: If there are several series and none is named, or the slices
             differ in size.
 
-    Example:
+    Examples:
         >>> tfio.image.read_dicom_volume("ct").pixels.shape
         TensorShape([2, 8, 8, 1])
     """

@@ -42,7 +42,7 @@ def gaussian(
         TypeError: If the values are no floats.
         ValueError: If the pictures are no batch, or a size is not positive.
 
-    Example:
+    Examples:
         >>> blurred = tfio.experimental.filter.gaussian(tf.ones([1, 8, 8, 3]), ksize=3, sigma=1.0)
     """
     with tf.name_scope(name or "gaussian"):
@@ -79,7 +79,7 @@ def laplacian(
         TypeError: If the values are no floats.
         ValueError: If the pictures are no batch, or a size is even.
 
-    Example:
+    Examples:
         >>> edges = tfio.experimental.filter.laplacian(tf.ones([1, 8, 8, 3]), ksize=3)
     """
     with tf.name_scope(name or "laplacian"):
@@ -114,7 +114,7 @@ def sobel(
         TypeError: If the values are no floats.
         ValueError: If the pictures are no batch.
 
-    Example:
+    Examples:
         >>> edges = tfio.experimental.filter.sobel(tf.ones([1, 8, 8, 3]), mode="REFLECT")
         >>> float(tf.reduce_max(edges))
         0.0
@@ -145,7 +145,7 @@ def prewitt(
         TypeError: If the values are no floats.
         ValueError: If the pictures are no batch.
 
-    Example:
+    Examples:
         >>> edges = tfio.experimental.filter.prewitt(tf.ones([1, 8, 8, 3]), mode="REFLECT")
         >>> float(tf.reduce_max(edges))
         0.0
@@ -186,7 +186,7 @@ def gabor(
         TypeError: If the values are no floats.
         ValueError: If the pictures are no batch.
 
-    Example:
+    Examples:
         >>> tfio.experimental.filter.gabor(tf.ones([1, 8, 8, 1]), freq=0.5).dtype
         tf.complex64
     """

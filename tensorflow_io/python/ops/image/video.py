@@ -22,7 +22,7 @@ def decode_video(content: Text, index: Integer = 0, name: str | None = None) -> 
     Raises:
         ValueError: If the file is damaged, or has no such stream.
 
-    Example:
+    Examples:
         >>> tfio.experimental.ffmpeg.decode_video(tf.io.read_file("clip.mp4")).shape
         TensorShape([60, 64, 96, 3])
     """

@@ -88,7 +88,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Returns:
             An iterator, which also has `get_state` and `set_state`.
 
-        Example:
+        Examples:
             >>> rows = tfio.read("clicks.parquet").as_numpy_iterator()
             >>> next(rows)["city"]
             b'Lima'
@@ -103,7 +103,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
     def explain(self) -> None:
         """Prints how each step runs, and how it resumes.
 
-        Example:
+        Examples:
             >>> tfio.read("clicks.parquet").batch(32).explain()
             /.../clicks.parquet: 100 rows, read in blocks; resume: constant
               batch(32)  one kernel call gathers a range of rows; resume: constant
@@ -120,7 +120,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             ValueError: If the elements hold no picture and no sound.
 
-        Example:
+        Examples:
             >>> tfio.IODataset.from_image_files("photos", labels=True).show("photos.png")
         """
         names = getattr(self, "class_names", None)
@@ -163,7 +163,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             ValueError: If the dataset is a stream, or an earlier step rules it out. The message
                 says which.
 
-        Example:
+        Examples:
             >>> shuffled = tfio.read("clicks.parquet").global_shuffle(seed=1)
             >>> batches = shuffled.repeat().batch(256)
         """
@@ -195,7 +195,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             ValueError: If the fractions do not add up to 1, or a column is unknown.
 
-        Example:
+        Examples:
             >>> train, validation = tfio.read("clicks.parquet").split([0.9, 0.1])
             >>> len(train), len(validation)
             (90, 10)
@@ -228,7 +228,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             ValueError: If no column holds lists of integers, or several do and `column` is None.
 
-        Example:
+        Examples:
             >>> texts = tf.data.Dataset.from_tensor_slices(tf.ragged.constant([[5, 6, 7], [8, 9]]))
             >>> files = tfio.write(texts, "corpus", overwrite=True)
             >>> [row["tokens"].numpy().tolist() for row in tfio.read("corpus").pack(4, eos=1)]
@@ -253,7 +253,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             ValueError: If `size` or `stride` is less than 1, or a column is unknown.
 
-        Example:
+        Examples:
             >>> visits = tfio.read("clicks.parquet").windows(3, by="user")
             >>> next(iter(visits))["age"].numpy().tolist()
             [18, 28, 38]
@@ -274,7 +274,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             ValueError: If the dataset never ends.
 
-        Example:
+        Examples:
             >>> stats = tfio.read("clicks.parquet").stats()
             >>> float(stats["age"].mean), len(stats["city"].vocabulary)
             (42.5, 2)
@@ -294,7 +294,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
             ValueError: If the dataset has no global shuffle, or a step whose output cannot be
                 counted.
 
-        Example:
+        Examples:
             >>> batches = tfio.read("clicks.parquet").global_shuffle(seed=1).repeat().batch(10)
             >>> position = batches.position(12)
             >>> position.epoch, position.offset
@@ -316,7 +316,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             ValueError: If the dataset has no global shuffle, or its rows are now in another order.
 
-        Example:
+        Examples:
             >>> batches = tfio.read("clicks.parquet").global_shuffle(seed=1).batch(10)
             >>> len(list(batches.starting_at(batches.position(3))))
             7
@@ -341,7 +341,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             ValueError: If `index` is not below `num_shards`, or an earlier step rules it out.
 
-        Example:
+        Examples:
             >>> len(tfio.read("clicks.parquet").shard_parts(3, 0, even=True))
             33
         """
@@ -367,7 +367,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             ValueError: If the dataset has no such element, or a step hides where rows come from.
 
-        Example:
+        Examples:
             >>> [origin.row for origin in tfio.read("clicks.parquet").batch(3).locate(2)]
             [6, 7, 8]
         """
@@ -398,7 +398,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             TypeError: If the function does not take the elements.
 
-        Example:
+        Examples:
             >>> photos = tfio.IODataset.from_image_files("photos", (32, 32))
             >>> flipped = photos.map(tf.image.random_flip_left_right, seed=1)
         """
@@ -431,7 +431,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             tf.errors.InvalidArgumentError: If `buffer_size` is not positive.
 
-        Example:
+        Examples:
             >>> shuffled = tfio.read("clicks.parquet").shuffle(1000, seed=1)
         """
         return self._step("shuffle", buffer_size, *args, **kwargs)
@@ -459,7 +459,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             tf.errors.InvalidArgumentError: If `batch_size` is not positive.
 
-        Example:
+        Examples:
             >>> [len(batch["age"]) for batch in tfio.read("clicks.parquet").batch(40)]
             [40, 40, 20]
         """
@@ -491,7 +491,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             tf.errors.InvalidArgumentError: If `index` is not below `num_shards`.
 
-        Example:
+        Examples:
             >>> len(tfio.read("clicks.parquet").global_shuffle(1).shard(3, 0, even=True))
             33
         """
@@ -513,7 +513,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Returns:
             The dataset without those elements.
 
-        Example:
+        Examples:
             >>> rows = tfio.read("clicks.parquet")
             >>> inverses = rows.map(lambda row: tf.debugging.check_numerics(1 / row["user"], ""))
             >>> len(list(inverses.ignore_errors()))
@@ -535,7 +535,7 @@ class PlannedDataset(stock.OfGraph, internals.LazyDataset):
         Raises:
             TypeError: If the function gives no dataset.
 
-        Example:
+        Examples:
             >>> len(tfio.read("clicks.parquet").apply(lambda rows: rows.take(5)))
             5
         """

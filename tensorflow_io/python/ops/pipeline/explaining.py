@@ -21,7 +21,7 @@ def explain(dataset: tf.data.Dataset) -> None:
     Raises:
         TypeError: If `dataset` is no `tf.data.Dataset`.
 
-    Example:
+    Examples:
         >>> tfio.explain(tfio.read("clicks.parquet").batch(32))
         /.../clicks.parquet: 100 rows, read in blocks; resume: constant
           batch(32)  one kernel call gathers a range of rows; resume: constant

@@ -106,7 +106,7 @@ class PlannedIterator(states.Stateful, internals.LazyIterator):
     def get_state(self) -> dict[str, Any]:
         """The place after the last element that was delivered, as JSON data.
 
-        Example:
+        Examples:
             >>> iterator = iter(batches)
             >>> first = next(iterator)
             >>> state = iterator.get_state()

@@ -44,7 +44,7 @@ class Stateful:
         Raises:
             ValueError: If it is the state of another pipeline.
 
-        Example:
+        Examples:
             >>> text = json.dumps(iterator.get_state())
             >>> resumed = iter(batches)
             >>> resumed.set_state(json.loads(text))

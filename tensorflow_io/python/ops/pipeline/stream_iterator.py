@@ -146,7 +146,7 @@ class StreamIterator(states.Stateful, _Reporting):
     def get_state(self) -> dict[str, Any]:
         """The place after the last element that was delivered, as JSON data.
 
-        Example:
+        Examples:
             >>> iterator = iter(records)
             >>> first = next(iterator)
             >>> state = iterator.get_state()

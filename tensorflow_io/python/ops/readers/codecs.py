@@ -61,7 +61,7 @@ class Image(Codec):
     Raises:
         ValueError: If a setting is not one of those listed.
 
-    Example:
+    Examples:
         >>> codec = tfio.image.Image((16, 16), crop="center")
         >>> photos = tfio.read("photos.parquet", decode={"image": codec})
         >>> next(iter(photos))["image"].shape
@@ -126,7 +126,7 @@ class Audio(Codec):
     Raises:
         ValueError: If a setting is not positive, or `duration_seconds` comes without `rate`.
 
-    Example:
+    Examples:
         >>> codec = tfio.audio.Audio(rate=8000, channels=1, duration_seconds=0.5)
         >>> sounds = tfio.read("sounds.parquet", decode={"audio": codec})
         >>> next(iter(sounds))["audio"].shape
@@ -175,7 +175,7 @@ class Tokens(Codec):
     Raises:
         ValueError: If the file holds no tokenizer.
 
-    Example:
+    Examples:
         >>> codec = tfio.text.Tokens("tokenizer.json")
         >>> rows = tfio.read("clicks.parquet", decode={"city": codec}).pack(64)
     """

@@ -32,7 +32,7 @@ def set_configuration(
     Raises:
         ValueError: If a value that may be a secret would be stored in a graph.
 
-    Example:
+    Examples:
         >>> set_configuration = tfio.experimental.filesystem.set_configuration
         >>> set_configuration("s3", "AWS_REGION", "eu-north-1")
         >>> set_configuration("s3", "AWS_REGION", None)
@@ -60,7 +60,7 @@ def oss() -> object:
     Returns:
         The ops of the native library, as in the old library.
 
-    Example:
+    Examples:
         >>> ops = tfio.experimental.oss()
     """
     return library.ops

@@ -23,7 +23,7 @@ class VarLenFeatureWithRank:
         dtype: That of the values.
         rank: How many lists lie around a value.
 
-    Example:
+    Examples:
         >>> tfio.experimental.columnar.VarLenFeatureWithRank(tf.int64, rank=2).rank
         2
     """
@@ -64,7 +64,7 @@ def parse_avro(
         tf.errors.InvalidArgumentError: If the schema, a feature or a record is wrong. When it comes
             from this call, and not from a graph that runs later, it is a `ValueError` too.
 
-    Example:
+    Examples:
         >>> schema = '{"type": "record", "name": "r", "fields": [{"name": "n", "type": "long"}]}'
         >>> features = {"n": tf.io.FixedLenFeature([], tf.int64)}
         >>> tfio.experimental.columnar.parse_avro([b"\x02"], schema, features)["n"].numpy()

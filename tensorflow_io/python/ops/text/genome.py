@@ -34,7 +34,7 @@ def read_fastq(filename: Filename, name: str | None = None) -> Reads:
     Raises:
         tf.errors.OpError: If the file is missing or damaged.
 
-    Example:
+    Examples:
         >>> tfio.genome.read_fastq("reads.fastq").sequences.numpy().tolist()
         [b'ACGT']
     """
@@ -55,7 +55,7 @@ def sequences_to_onehot(sequences: TensorLike) -> tf.RaggedTensor:
     Raises:
         TypeError: If the sequences are no strings.
 
-    Example:
+    Examples:
         >>> tfio.genome.sequences_to_onehot(["AT"]).to_list()
         [[[1, 0, 0, 0], [0, 0, 0, 1]]]
     """
@@ -74,7 +74,7 @@ def phred_sequences_to_probability(phred_qualities: TensorLike) -> tf.RaggedTens
     Raises:
         TypeError: If the qualities are no strings.
 
-    Example:
+    Examples:
         >>> round(float(tfio.genome.phred_sequences_to_probability(["+"])[0, 0, 0]), 3)
         0.1
     """

@@ -32,7 +32,7 @@ def decode_json(data: TensorLike, specs: Nest, name: str | None = None) -> Nest:
     Raises:
         tf.errors.InvalidArgumentError: If a document is malformed, or does not fit `specs`.
 
-    Example:
+    Examples:
         >>> specs = {"id": tf.TensorSpec([], tf.int64)}
         >>> int(tfio.experimental.serialization.decode_json('{"id": 7}', specs)["id"])
         7
@@ -108,7 +108,7 @@ def decode_avro(data: TensorLike, schema: Text, name: str | None = None) -> Nest
     Raises:
         ValueError: If the schema has a list or a map, or a record does not fit it.
 
-    Example:
+    Examples:
         >>> schema = '{"type": "record", "name": "r", "fields": [{"name": "n", "type": "long"}]}'
         >>> int(tfio.experimental.serialization.decode_avro(b"\x02", schema)["n"])
         1
@@ -148,7 +148,7 @@ def encode_avro(data: Nest, schema: Text, name: str | None = None) -> tf.Tensor:
     Raises:
         ValueError: If a field is missing, or the schema has a list or a map.
 
-    Example:
+    Examples:
         >>> schema = '{"type": "record", "name": "r", "fields": [{"name": "n", "type": "long"}]}'
         >>> tfio.experimental.serialization.encode_avro({"n": 1}, schema).numpy()
         b'\x02'

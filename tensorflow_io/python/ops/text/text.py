@@ -56,7 +56,7 @@ def read_text(
     Raises:
         tf.errors.OpError: If the file is missing or damaged.
 
-    Example:
+    Examples:
         >>> tfio.experimental.text.read_text("points.libsvm").numpy().tolist()
         [b'1 1:0.5 3:2']
     """
@@ -84,7 +84,7 @@ def re2_full_match(input: TensorLike, pattern: str) -> Matches:
     Raises:
         tf.errors.InvalidArgumentError: If the pattern is malformed.
 
-    Example:
+    Examples:
         >>> matches, groups = tfio.experimental.text.re2_full_match(["a=1"], "(.)=(.)")
         >>> groups.numpy().tolist()
         [[b'a', b'1']]
@@ -127,7 +127,7 @@ def decode_libsvm(
     Raises:
         tf.errors.InvalidArgumentError: If a line is malformed, or an index is too large.
 
-    Example:
+    Examples:
         >>> features, labels = tfio.experimental.text.decode_libsvm(["1 2:0.5"], 3)
         >>> tf.sparse.to_dense(features).numpy().tolist()
         [[0.0, 0.0, 0.5]]
@@ -154,7 +154,7 @@ class TextOutputSequence:
     Raises:
         ValueError: If there are several names.
 
-    Example:
+    Examples:
         >>> lines = tfio.experimental.text.TextOutputSequence("lines.txt")
     """
 
@@ -176,7 +176,7 @@ class TextOutputSequence:
         Raises:
             ValueError: If that line has been set already.
 
-        Example:
+        Examples:
             >>> lines = tfio.experimental.text.TextOutputSequence("lines.txt")
             >>> lines.setitem(1, "second")
             >>> lines.setitem(0, "first")

@@ -57,7 +57,7 @@ def fit(
             False.
         TypeError: If `dataset` is no `tf.data.Dataset`.
 
-    Example:
+    Examples:
         >>> rows = tfio.read("clicks.parquet", columns=["age", "clicked"], label="clicked")
         >>> batches = rows.map(lambda row, label: ([row["age"] / 50], label)).batch(32)
         >>> model = tf.keras.Sequential([tf.keras.layers.Dense(1, "sigmoid")])

@@ -33,7 +33,7 @@ class RowRange:
     Args:
         impl: The pair of `start` and `end`.
 
-    Example:
+    Examples:
         >>> tfio.bigtable.row_range.right_open("a", "c").end
         b'c'
     """
@@ -62,7 +62,7 @@ class RowRange:
         Returns:
             A range, which may be empty.
 
-        Example:
+        Examples:
             >>> ranges = tfio.bigtable.row_range
             >>> ranges.right_open("a", "c").within(ranges.starting_at("b")).start
             b'b'
@@ -77,7 +77,7 @@ class RowSet:
     Args:
         impl: The keys and ranges to start with.
 
-    Example:
+    Examples:
         >>> rows = tfio.bigtable.row_set.from_rows_or_ranges("oslo#1", "rome#1")
     """
 
@@ -92,7 +92,7 @@ class RowSet:
         Args:
             row_or_range: What to add.
 
-        Example:
+        Examples:
             >>> rows = tfio.bigtable.row_set.empty()
             >>> rows.append("oslo#1")
         """
@@ -107,7 +107,7 @@ class RowSet:
         Returns:
             Ranges in order. None of them is empty, and none overlaps another.
 
-        Example:
+        Examples:
             >>> len(tfio.bigtable.row_set.from_rows_or_ranges("a", "b", "a").ranges())
             2
         """
@@ -132,7 +132,7 @@ class BigtableFilter:
     Args:
         impl: A RowFilter of Bigtable's API, as the message or as a dict of its fields.
 
-    Example:
+    Examples:
         >>> two_newest = tfio.bigtable.filters.BigtableFilter({"cells_per_column_limit_filter": 2})
     """
 
@@ -145,7 +145,7 @@ class BigtableFilter:
         Returns:
             The bytes of its RowFilter message.
 
-        Example:
+        Examples:
             >>> tfio.bigtable.filters.latest().encoded()
             b'`\\x01'
         """
@@ -162,7 +162,7 @@ def latest() -> BigtableFilter:
     Returns:
         A filter for `read_rows`.
 
-    Example:
+    Examples:
         >>> newest = tfio.bigtable.filters.latest()
     """
     return BigtableFilter({"cells_per_column_limit_filter": 1})

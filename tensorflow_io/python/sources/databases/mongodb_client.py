@@ -120,7 +120,7 @@ class MongoDBWriter(Writer):
         ConnectionError: If the server cannot be reached.
         ValueError: If an argument is wrong, or the server refuses it.
 
-    Example:
+    Examples:
         >>> mongodb = tfio.experimental.mongodb
         >>> with mongodb.MongoDBWriter("mongodb://localhost", "test", "orders") as writer:
         ...     writer.write({"price": 4.0})
@@ -144,7 +144,7 @@ class MongoDBWriter(Writer):
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> mongodb = tfio.experimental.mongodb
             >>> with mongodb.MongoDBWriter("mongodb://localhost", "test", "orders") as writer:
             ...     writer.write('{"price": 4.0}')
@@ -163,7 +163,7 @@ class MongoDBWriter(Writer):
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> mongodb = tfio.experimental.mongodb
             >>> with mongodb.MongoDBWriter("mongodb://localhost", "test", "orders") as writer:
             ...     writer.write_many({"price": n / 2} for n in range(100))
@@ -177,7 +177,7 @@ class MongoDBWriter(Writer):
     def flush(self) -> None:
         """Does nothing, since no document is held back.
 
-        Example:
+        Examples:
             >>> mongodb = tfio.experimental.mongodb
             >>> mongodb.MongoDBWriter("mongodb://localhost", "test", "orders").flush()
         """
@@ -185,7 +185,7 @@ class MongoDBWriter(Writer):
     def close(self) -> None:
         """Closes the connection. Leaving a `with` block does so too.
 
-        Example:
+        Examples:
             >>> mongodb = tfio.experimental.mongodb
             >>> mongodb.MongoDBWriter("mongodb://localhost", "test", "orders").close()
         """

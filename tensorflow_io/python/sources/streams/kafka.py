@@ -77,7 +77,7 @@ class KafkaWriter(Writer):
     Raises:
         ValueError: If a setting is unknown.
 
-    Example:
+    Examples:
         >>> with tfio.experimental.streaming.KafkaWriter("events", 0, "localhost:9092") as writer:
         ...     writer.write(b"third", key="user-1")
     """
@@ -138,7 +138,7 @@ class KafkaWriter(Writer):
         Raises:
             ValueError: If the message is refused, as one that is too large is.
 
-        Example:
+        Examples:
             >>> streaming = tfio.experimental.streaming
             >>> with streaming.KafkaWriter("events", 0, "localhost:9092") as writer:
             ...     writer.write(b"third", headers={"origin": "web"})
@@ -167,7 +167,7 @@ class KafkaWriter(Writer):
         Raises:
             OSError: If a message could not be stored.
 
-        Example:
+        Examples:
             >>> writer = tfio.experimental.streaming.KafkaWriter("events", 0, "localhost:9092")
             >>> writer.write(b"third")
             >>> writer.flush()

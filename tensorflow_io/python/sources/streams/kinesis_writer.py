@@ -27,7 +27,7 @@ class KinesisWriter(BatchingWriter):
     Raises:
         ValueError: If the AWS settings are incomplete.
 
-    Example:
+    Examples:
         >>> with tfio.experimental.streaming.KinesisWriter("visits") as writer:
         ...     writer.write(b"second", key="user-1")
     """
@@ -49,7 +49,7 @@ class KinesisWriter(BatchingWriter):
         Raises:
             ValueError: If the key or the record is too long.
 
-        Example:
+        Examples:
             >>> with tfio.experimental.streaming.KinesisWriter("visits") as writer:
             ...     writer.write(b"second")
         """
@@ -72,7 +72,7 @@ class KinesisWriter(BatchingWriter):
             OSError: If some could not be stored. They stay for the next `flush`.
             ValueError: If the server refuses some for good. They are then in `refused`.
 
-        Example:
+        Examples:
             >>> writer = tfio.experimental.streaming.KinesisWriter("visits")
             >>> writer.write(b"second")
             >>> writer.flush()

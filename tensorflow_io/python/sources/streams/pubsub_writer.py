@@ -27,7 +27,7 @@ class PubSubWriter(BatchingWriter):
     Raises:
         ValueError: If the name of the topic is malformed.
 
-    Example:
+    Examples:
         >>> with tfio.experimental.streaming.PubSubWriter("projects/shop/topics/sales") as writer:
         ...     writer.write(b"second")
     """
@@ -64,7 +64,7 @@ class PubSubWriter(BatchingWriter):
         Raises:
             ValueError: If the message is empty or too large.
 
-        Example:
+        Examples:
             >>> topic = "projects/shop/topics/sales"
             >>> with tfio.experimental.streaming.PubSubWriter(topic) as writer:
             ...     writer.write(b"second", headers={"origin": "web"})
@@ -91,7 +91,7 @@ class PubSubWriter(BatchingWriter):
             OSError: If some could not be stored. They stay for the next `flush`.
             ValueError: If the server refuses some for good. They are then in `refused`.
 
-        Example:
+        Examples:
             >>> writer = tfio.experimental.streaming.PubSubWriter("projects/shop/topics/sales")
             >>> writer.write(b"second")
             >>> writer.flush()

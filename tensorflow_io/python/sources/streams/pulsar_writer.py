@@ -32,7 +32,7 @@ class PulsarWriter(Writer):
         ConnectionError: If the broker cannot be reached.
         PermissionError: If it refuses the login.
 
-    Example:
+    Examples:
         >>> url = "pulsar://localhost:6650"
         >>> with tfio.experimental.streaming.PulsarWriter(url, "orders") as writer:
         ...     writer.write(b"second", key="user-1")
@@ -84,7 +84,7 @@ class PulsarWriter(Writer):
         Raises:
             OSError: If an earlier message could not be stored.
 
-        Example:
+        Examples:
             >>> url = "pulsar://localhost:6650"
             >>> with tfio.experimental.streaming.PulsarWriter(url, "orders") as writer:
             ...     writer.write(b"second", headers={"origin": "web"})
@@ -106,7 +106,7 @@ class PulsarWriter(Writer):
         Raises:
             OSError: If a message could not be stored.
 
-        Example:
+        Examples:
             >>> url = "pulsar://localhost:6650"
             >>> with tfio.experimental.streaming.PulsarWriter(url, "orders") as writer:
             ...     writer.write(b"second")

@@ -72,7 +72,7 @@ class DatabaseFactories(PlannedDataset):
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> query = "SELECT age, city FROM clicks WHERE age < ?"
             >>> rows = tfio.IODataset.from_sql(query, "sqlite:///clicks.db", parameters=[20])
             >>> [int(row["age"]) for row in rows]
@@ -112,7 +112,7 @@ class DatabaseFactories(PlannedDataset):
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> orders = tfio.IODataset.from_mongodb("mongodb://localhost", "test", "orders")
             >>> float(next(iter(orders))["price"])
             9.5
@@ -160,7 +160,7 @@ class DatabaseFactories(PlannedDataset):
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> entries = tfio.IODataset.from_ignite("people", "localhost:10800")
             >>> next(iter(entries))["value"].numpy()
             b'Ann'
@@ -224,7 +224,7 @@ class ExperimentalDatabaseFactories(PlannedDataset):
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> minute = tfio.experimental.IODataset.from_prometheus(
             ...     "node_load1", 60, endpoint="http://localhost:9090"
             ... )
@@ -263,7 +263,7 @@ class DatabaseStreams:
             ValueError: If an argument is wrong. A server that cannot be reached is an error at the
                 latest when iteration starts.
 
-        Example:
+        Examples:
             >>> values = tfio.experimental.IODataset.stream().from_prometheus_scrape(
             ...     "prometheus_ready", "http://localhost:9090/metrics", max_records=1
             ... )

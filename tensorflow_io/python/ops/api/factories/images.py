@@ -48,7 +48,7 @@ class ImageFactories(PlannedDataset):
             FileNotFoundError: If no picture is found.
             ValueError: If an option is wrong. A damaged file is an error when it is read.
 
-        Example:
+        Examples:
             >>> photos = tfio.IODataset.from_image_files("photos", (224, 224), labels=True)
             >>> photos.class_names
             ['cats', 'dogs']
@@ -70,7 +70,7 @@ class ImageFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> [page.shape for page in tfio.IODataset.from_tiff("scan.tif")]
             [TensorShape([24, 40, 4])]
         """

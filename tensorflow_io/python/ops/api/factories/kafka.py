@@ -40,7 +40,7 @@ class KafkaFactories:
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> messages = tfio.IODataset.from_kafka("events", servers="localhost:9092")
             >>> [each.message.numpy() for each in messages]
             [b'first', b'second']
@@ -82,7 +82,7 @@ class KafkaStreamFactories:
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> live = tfio.IODataset.stream().from_kafka("events", 0, 1, "localhost:9092")
             >>> next(iter(live)).message.numpy()
             b'second'

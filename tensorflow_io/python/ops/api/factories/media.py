@@ -40,7 +40,7 @@ class MediaFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> len(tfio.IODataset.from_audio("speech.wav"))
             16000
         """
@@ -76,7 +76,7 @@ class MediaFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> clips = tfio.IODataset.from_audio_files("sounds", rate=8000, labels=True)
             >>> clips.class_names, next(iter(clips))[0].shape
             (['no', 'yes'], TensorShape([8000, 1]))
@@ -114,7 +114,7 @@ class MediaFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> next(iter(tfio.IODataset.from_ffmpeg("clip.mp4", "v:0"))).shape
             TensorShape([64, 96, 3])
         """
@@ -153,7 +153,7 @@ class MediaFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> clips = tfio.IODataset.from_video_clips("clip.mp4", frames=16, size=(32, 32))
             >>> len(clips), next(iter(clips)).shape
             (3, TensorShape([16, 32, 32, 3]))
@@ -173,7 +173,7 @@ class MediaFactories(PlannedDataset):
         Raises:
             TypeError: If `dtype` is no dtype.
 
-        Example:
+        Examples:
             >>> names = tf.data.Dataset.from_tensor_slices(["speech.wav"])
             >>> samples = names.flat_map(tfio.IODataset.graph(tf.int16).from_audio)
         """
@@ -221,7 +221,7 @@ class MediaStreams:
         Raises:
             tf.errors.OpError: If the device cannot be opened. That shows when iteration starts.
 
-        Example:
+        Examples:
             >>> streams = tfio.experimental.IODataset.stream()
             >>> test_card = streams.from_video_capture("testsrc=size=64x48", format="lavfi")
             >>> frame = next(iter(test_card))
@@ -245,7 +245,7 @@ class ExperimentalMediaFactories(MediaFactories):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> frame = next(iter(tfio.experimental.IODataset.from_video("clip.mp4")))
             >>> tfio.experimental.image.decode_nv12(frame, [64, 96]).shape
             TensorShape([64, 96, 3])

@@ -48,7 +48,7 @@ class MnistFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> digits = tfio.IODataset.from_mnist("images-idx3-ubyte", "labels-idx1-ubyte")
             >>> image, label = next(iter(digits))
             >>> image.shape, image.dtype

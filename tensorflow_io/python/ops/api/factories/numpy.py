@@ -29,7 +29,7 @@ class NumpyFactories(PlannedDataset):
         Raises:
             ValueError: If the arrays differ in length.
 
-        Example:
+        Examples:
             >>> rows = tfio.experimental.IODataset.from_numpy({"x": np.arange(5)})
             >>> int(next(iter(rows.skip(3)))["x"])
             3
@@ -67,7 +67,7 @@ class NumpyFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> np.savez("arrays.npz", x=np.arange(5))
             >>> len(tfio.experimental.IODataset.from_numpy_file("arrays.npz"))
             5

@@ -37,7 +37,7 @@ class ObjectFactories(PlannedDataset):
         Raises:
             OSError: If the store refuses, or cannot be reached.
 
-        Example:
+        Examples:
             >>> len(tfio.IODataset.list_objects("photos"))
             4
         """
@@ -68,7 +68,7 @@ class ObjectFactories(PlannedDataset):
         Raises:
             OSError: If the store refuses, or cannot be reached.
 
-        Example:
+        Examples:
             >>> photos = tfio.IODataset.from_objects("photos", decode=tfio.image.Image((8, 8)))
             >>> url, picture = next(iter(photos))
             >>> picture.shape

@@ -47,7 +47,7 @@ class ServiceFactories:
             ValueError: If an argument is wrong. A server that cannot be reached is an error at the
                 latest when iteration starts.
 
-        Example:
+        Examples:
             >>> records = tfio.IODataset.from_kinesis("visits", follow=False)
             >>> [record.data.numpy() for record in records]
             [b'first']
@@ -97,7 +97,7 @@ class ServiceFactories:
             ValueError: If an argument is wrong. A server that cannot be reached is an error at the
                 latest when iteration starts.
 
-        Example:
+        Examples:
             >>> messages = tfio.IODataset.from_pubsub("projects/shop/subscriptions/training")
             >>> next(iter(messages)).data.numpy()
             b'first'

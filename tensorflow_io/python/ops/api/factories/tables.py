@@ -60,7 +60,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(next(iter(tfio.IODataset.from_parquet("clicks.parquet")))[b"age"])
             18
         """
@@ -94,7 +94,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(next(iter(tfio.IODataset.from_csv("clicks.csv")))["age"])
             18
         """
@@ -128,7 +128,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(next(iter(tfio.IODataset.from_feather("clicks.feather")))["age"])
             18
         """
@@ -161,7 +161,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(next(iter(tfio.IODataset.from_json("clicks.json", ["age"]))))
             18
         """
@@ -194,7 +194,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(next(iter(tfio.IODataset.from_avro("clicks.avro", None, ["age"]))))
             18
         """
@@ -217,7 +217,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(next(iter(tfio.IODataset.from_orc("clicks.orc", columns=["age"]))))
             18
         """
@@ -247,7 +247,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(next(iter(tfio.IODataset.from_hdf5("clicks.h5", "/age"))))
             18
         """
@@ -269,7 +269,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> [value.numpy() for key, value in tfio.IODataset.from_lmdb("capitals.lmdb")]
             [b'Oslo', b'Lima']
         """
@@ -292,7 +292,7 @@ class TableFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> seconds, packet = next(iter(tfio.IODataset.from_pcap("traffic.pcap")))
         """
         columns = {"time": tf.TensorSpec([], tf.float64), "data": _TEXT}
@@ -328,7 +328,7 @@ class ExperimentalTableFactories(TableFactories):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> points = tfio.experimental.IODataset.from_libsvm("points.libsvm", 4)
             >>> tf.sparse.to_dense(next(iter(points))[0]).numpy().tolist()
             [[0.0, 0.5, 0.0, 2.0]]

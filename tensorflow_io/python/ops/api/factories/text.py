@@ -27,7 +27,7 @@ class GenomeFactories(PlannedDataset):
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> next(iter(tfio.IODataset.from_fastq("reads.fastq"))).sequences.numpy()
             b'ACGT'
         """
@@ -54,7 +54,7 @@ class TextFactories:
         Raises:
             TypeError: If the elements are no strings.
 
-        Example:
+        Examples:
             >>> lines = tf.data.Dataset.from_tensor_slices(["a\n", "b\n"])
             >>> total = tfio.experimental.IODataset.to_file(lines, "lines.txt")
         """

@@ -32,7 +32,7 @@ class AudioIOTensor(TensorShapedIOTensor):
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> sound = tfio.audio.AudioIOTensor("speech.flac")
         >>> int(sound.rate), sound[100:200].shape
         (16000, TensorShape([100, 1]))
@@ -90,7 +90,7 @@ class AudioIODataset(PlannedDataset):
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> next(iter(tfio.audio.AudioIODataset("speech.flac").batch(400))).shape
         TensorShape([400, 1])
     """

@@ -70,7 +70,7 @@ class LazyTensor(abc.ABC):
         Returns:
             All the rows as one tensor.
 
-        Example:
+        Examples:
             >>> tfio.audio.AudioIOTensor("speech.wav").to_tensor().shape
             TensorShape([16000, 1])
         """
@@ -88,7 +88,7 @@ class LazyTensor(abc.ABC):
         Raises:
             ValueError: If `size` is less than 1, or the rows are ragged.
 
-        Example:
+        Examples:
             >>> tfio.IOTensor.from_tensor([1, 2, 3]).window(2).to_tensor().numpy().tolist()
             [[1, 2], [2, 3]]
         """
@@ -186,7 +186,7 @@ class ColumnIOTensor(LazyTensor):
         Returns:
             An `IODataset` of the rows.
 
-        Example:
+        Examples:
             >>> len(tfio.audio.AudioIOTensor("speech.wav").to_dataset())
             16000
         """

@@ -45,7 +45,7 @@ def read_tiff_window(
     Raises:
         ValueError: If the window does not lie inside the page, or the file is no TIFF.
 
-    Example:
+    Examples:
         >>> tfio.image.read_tiff_window("scan.tif", [8, 16], [4, 6]).shape
         TensorShape([4, 6, 3])
     """
@@ -75,7 +75,7 @@ class ImageTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> tfio.IOTensor.from_tiff("scan.tif")(0).to_tensor().shape
             TensorShape([24, 40, 4])
         """
@@ -107,7 +107,7 @@ class ImageTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> tfio.IOTensor.from_exr("render.exr")(0)("R").to_tensor().shape
             TensorShape([24, 40])
         """

@@ -110,7 +110,7 @@ class KafkaTensors:
             ConnectionError: If the server cannot be reached.
             ValueError: If an argument is wrong, or the server refuses it.
 
-        Example:
+        Examples:
             >>> tfio.IOTensor.from_kafka("events", servers="localhost:9092")[1].numpy()
             b'second'
         """

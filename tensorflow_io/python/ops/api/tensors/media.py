@@ -38,7 +38,7 @@ class MediaTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> tfio.IOTensor.from_audio("speech.wav")[:100].shape
             TensorShape([100, 1])
         """
@@ -59,7 +59,7 @@ class MediaTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> tfio.IOTensor.from_ffmpeg("clip.mp4")("v:0")[0].shape
             TensorShape([64, 96, 3])
         """
@@ -78,7 +78,7 @@ class MediaTensors:
         Raises:
             TypeError: If `dtype` is no dtype.
 
-        Example:
+        Examples:
             >>> names = tf.data.Dataset.from_tensor_slices(["speech.wav"])
             >>> starts = names.map(lambda name: tfio.IOTensor.graph(tf.int16).from_audio(name)[:99])
         """

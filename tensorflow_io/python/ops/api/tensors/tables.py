@@ -50,7 +50,7 @@ class TableTensors:
         Raises:
             ValueError: If it is a scalar.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_tensor([5, 6, 7])[-1])
             7
         """
@@ -79,7 +79,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_parquet("clicks.parquet")("age")[2])
             20
         """
@@ -103,7 +103,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_csv("clicks.csv")("age")[2])
             20
         """
@@ -125,7 +125,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_json("clicks.json")("age")[2])
             20
         """
@@ -151,7 +151,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_avro("clicks.avro", None)("age")[2])
             20
         """
@@ -173,7 +173,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_orc("clicks.orc")("age")[2])
             20
         """
@@ -197,7 +197,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_feather("clicks.feather")("age")[2])
             20
         """
@@ -223,7 +223,7 @@ class TableTensors:
         Raises:
             ValueError: If a column of `spec` is not there.
 
-        Example:
+        Examples:
             >>> import pyarrow
             >>> int(tfio.IOTensor.from_arrow(pyarrow.table({"x": [5, 6, 7]}))("x")[1])
             6
@@ -253,7 +253,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_hdf5("clicks.h5")("/age")[2])
             20
         """
@@ -275,7 +275,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> tfio.IOTensor.from_lmdb("capitals.lmdb")["Peru"].numpy().tolist()
             [b'Lima']
         """
@@ -301,7 +301,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_numpy_file("clicks.npz")("age")[2])
             20
         """
@@ -323,7 +323,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_pcap("traffic.pcap")("time")[0])
             1700000000
         """
@@ -345,7 +345,7 @@ class TableTensors:
             FileNotFoundError: If there is no such file.
             ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-        Example:
+        Examples:
             >>> int(tfio.IOTensor.from_libsvm("points.libsvm")("label")[0])
             1
         """

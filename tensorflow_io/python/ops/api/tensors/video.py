@@ -41,7 +41,7 @@ class VideoIOTensor(LazyTensor):
         FileNotFoundError: If there is no such file.
         ValueError: If the file is damaged or of another format, or an argument does not fit it.
 
-    Example:
+    Examples:
         >>> video = tfio.video.VideoIOTensor("clip.mp4")
         >>> len(video), video[10:14].shape
         (60, TensorShape([4, 64, 96, 3]))
@@ -97,7 +97,7 @@ class VideoIOTensor(LazyTensor):
         Raises:
             IndexError: If the video shows no frame then.
 
-        Example:
+        Examples:
             >>> int(tfio.video.VideoIOTensor("clip.mp4").index_at(1.0))
             25
         """
@@ -122,7 +122,7 @@ class VideoIOTensor(LazyTensor):
         Raises:
             IndexError: If the video shows no frame then.
 
-        Example:
+        Examples:
             >>> tfio.video.VideoIOTensor("clip.mp4").at([0.0, 1.5]).shape
             TensorShape([2, 64, 96, 3])
         """
@@ -144,7 +144,7 @@ class VideoIOTensor(LazyTensor):
         Raises:
             tf.errors.OpError: If the data is damaged, or is not of this format.
 
-        Example:
+        Examples:
             >>> len(tfio.video.VideoIOTensor("clip.mp4").between(1.0, 2.0))
             25
         """
@@ -160,7 +160,7 @@ class VideoIOTensor(LazyTensor):
         Returns:
             An `IODataset` of known length, which can be shuffled as a whole.
 
-        Example:
+        Examples:
             >>> len(tfio.video.VideoIOTensor("clip.mp4").to_dataset())
             60
         """
