@@ -6,6 +6,8 @@ import pytest
 
 from tools.servers import install
 
+pytest_plugins = ["tests.support.scheduling"]
+
 # Set before any client library is imported: several probe cloud metadata addresses by default.
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true")
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1")
@@ -24,17 +26,6 @@ def private_cache():
     with tempfile.TemporaryDirectory(prefix="tfio-cache-") as folder:
         os.environ["TFIO_CACHE_DIR"] = folder
         yield folder
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Gives each file to one worker, and all the stream tests to the same one.
-
-    Those mostly wait, so they can run beside two busy workers, and they share one set of brokers.
-    """
-    for item in items:
-        group = "streams" if item.path.parent.name == "streams" else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{group}"))
 
 
 def pytest_collection_finish():

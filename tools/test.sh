@@ -14,6 +14,7 @@ PATH=$root/.cache/uv/bin:$PATH .venv/bin/python -m tools.servers install "${opti
 
 .venv/bin/python tools/build_native.py
 status=0
-isolated .venv/bin/python -m pytest --quiet --numprocesses 3 --dist loadgroup "$@" || status=$?
+isolated .venv/bin/python -m pytest --quiet --numprocesses 3 --dist loadgroup \
+  --no-loadscope-reorder "$@" || status=$?
 .venv/bin/python -m tools.servers missing
 exit "$status"

@@ -7,7 +7,7 @@
         read(f"{s3.url}/a/b.bin")           # the environment points at the server, for children too
         assert s3_proxy.bytes_down == 3
 
-Each server starts at its first use, and serves the process until it exits.
+A server starts at its first use, unless `scheduling` has started it before.
 """
 
 import atexit
@@ -29,14 +29,25 @@ _CLOUD_VARIABLES += ("MLFLOW_", "DATABRICKS_", "HADOOP_", "STORAGE_EMULATOR_HOST
 
 def server(name):
     """The running `launch.Server` of that name. Skips the test if it is not installed."""
+    try:
+        _start(name)
+    except launch.NotInstalled as error:
+        pytest.skip(str(error))
+    return _running[name][0]
+
+
+def start_together(names):
+    """Starts servers side by side. One that fails is tried again and reported at first use."""
+    with concurrent.futures.ThreadPoolExecutor(len(launch.STARTERS)) as pool:
+        for name in names:
+            pool.submit(_start, name)
+
+
+def _start(name):
     if name not in _running:
         stack = contextlib.ExitStack()
-        try:
-            _running[name] = stack.enter_context(launch.running(name)), stack
-        except launch.NotInstalled as error:
-            pytest.skip(str(error))
+        _running[name] = stack.enter_context(launch.running(name)), stack
         atexit.register(stack.close)
-    return _running[name][0]
 
 
 def stop(name):

@@ -13,6 +13,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from tools.servers import install, launch
 
@@ -41,13 +42,17 @@ def main() -> None:
 
 
 def _install(names: list[str], optional: bool) -> None:
-    failures = []
-    for name in [name for name in names if not install.is_installed(name)]:
+    def failure_of(name: str) -> str | None:
         try:
             install.install(name, retry=not optional)
-            print(f"Installed {name} in {install.home(name)}", flush=True)
         except install.NotInstalled as error:
-            failures.append(str(error))
+            return str(error)
+        print(f"Installed {name} in {install.home(name)}", flush=True)
+        return None
+
+    absent = [name for name in dict.fromkeys(names) if not install.is_installed(name)]
+    with ThreadPoolExecutor(len(install.RECIPES)) as pool:
+        failures = list(filter(None, pool.map(failure_of, absent)))
     if failures and not optional:
         sys.exit("\n".join(failures))
 
@@ -62,9 +67,11 @@ def _name_missing(names: list[str]) -> None:
 def _serve(names: list[str]) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
-        for name in names:
-            server = stack.enter_context(launch.running(name))
-            print(f"# {name} at {server.url}, data in {server.data}")
+        # Leaving the pool waits for every start, so that even after a failure all are stopped.
+        with ThreadPoolExecutor(len(names)) as pool:
+            starts = [pool.submit(stack.enter_context, launch.running(name)) for name in names]
+        for server in [start.result() for start in starts]:
+            print(f"# {server.name} at {server.url}, data in {server.data}")
             for variable, value in server.environment.items():
                 print(f"export {variable}={shlex.quote(value)}")
         print("# Ready. Ctrl-C stops the servers and removes their data.", flush=True)

@@ -15,6 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 
@@ -27,6 +28,8 @@ _FOLDERS = {"hdfs": "hadoop", "fake-gcs": "fake-gcs-server"}
 _GO_RELEASE = 26
 _RETRY_SECONDS = 24 * 3600
 _SYSTEM_FASHION_MNIST = pathlib.Path("/usr/share/datasets/fashion-mnist")
+# Recipes run side by side, but each of these programs keeps a store that only one may write.
+_CONDA_TURN, _APT_TURN, _MAVEN_TURN = threading.Lock(), threading.Lock(), threading.Lock()
 
 
 class NotInstalled(Exception):
@@ -111,8 +114,13 @@ def _run(*command: object, cwd: pathlib.Path | None = None) -> None:
     subprocess.run([str(word) for word in command], check=True, cwd=cwd)
 
 
+def _micromamba(folder: pathlib.Path, *packages: str) -> None:
+    with _CONDA_TURN:
+        _run("micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", *packages)
+
+
 def _conda(folder: pathlib.Path, package: str, *programs: str) -> None:
-    _run("micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", package)
+    _micromamba(folder, package)
     # Only these go on PATH, since the programs of their dependencies would hide the system's.
     for program in programs:
         program_folder().mkdir(exist_ok=True)
@@ -156,7 +164,8 @@ def _debian(folder: pathlib.Path, package: str, *check: str) -> None:
     """`check` is a command from the package, which fails if the system lacks its libraries."""
     # Unpacked rather than installed, so that no system service starts.
     folder.mkdir()
-    _run(*_apt_get(), "download", package, cwd=folder)
+    with _APT_TURN:
+        _run(*_apt_get(), "download", package, cwd=folder)
     archive = next(folder.glob(f"{package}_*.deb"))
     _run("dpkg-deb", "-x", archive, folder)
     archive.unlink()
@@ -167,21 +176,27 @@ def _debian(folder: pathlib.Path, package: str, *check: str) -> None:
 def _maven(folder: pathlib.Path, *artifacts: str) -> None:
     """Fetches each "group:artifact:version" and what it needs. `maven.java_command` runs them."""
     folder.mkdir()
-    java, mvn = maven.system_java(), shutil.which("mvn")
-    if not java or not mvn:
-        tools = home("java-tools")
-        if not (tools / "bin/mvn").exists():
-            packages = (f"openjdk={maven.JAVA_RELEASE}", "maven")
-            _run("micromamba", "create", "-q", "-y", "-p", tools, "-c", "conda-forge", *packages)
-        java, mvn = tools / "lib/jvm/bin/java", mvn or str(tools / "bin/mvn")
-    (folder / "java").symlink_to(java)
     (folder / "pom.xml").write_text(maven.project(artifacts))
-    subprocess.run(
-        [mvn, "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=lib"],
-        check=True,
-        cwd=folder,
-        env={**os.environ, "JAVA_HOME": str(java.parents[1])},
-    )
+    with _MAVEN_TURN:
+        java, mvn = _java_and_maven()
+        (folder / "java").symlink_to(java)
+        subprocess.run(
+            [mvn, "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=lib"],
+            check=True,
+            cwd=folder,
+            env={**os.environ, "JAVA_HOME": str(java.parents[1])},
+        )
+
+
+def _java_and_maven() -> tuple[pathlib.Path, str]:
+    """The system's two programs, or else those of conda-forge."""
+    java, mvn = maven.system_java(), shutil.which("mvn")
+    if java and mvn:
+        return java, mvn
+    tools = home("java-tools")
+    if not (tools / "bin/mvn").exists():
+        _micromamba(tools, f"openjdk={maven.JAVA_RELEASE}", "maven")
+    return tools / "lib/jvm/bin/java", mvn or str(tools / "bin/mvn")
 
 
 def _go(folder: pathlib.Path, package: str) -> None:
@@ -191,7 +206,7 @@ def _go(folder: pathlib.Path, package: str) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         go = _system_go()
         if not go:
-            _conda(pathlib.Path(scratch, "go"), f"go-nocgo>=1.{_GO_RELEASE}")
+            _micromamba(pathlib.Path(scratch, "go"), f"go-nocgo>=1.{_GO_RELEASE}")
             go = f"{scratch}/go/bin/go"
         settings = {
             "GOBIN": str(folder / "bin"),
