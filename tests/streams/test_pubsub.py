@@ -98,6 +98,16 @@ def test_the_limit_is_an_error_rather_than_a_hang(pubsub):
         list(dataset)
 
 
+def test_a_pause_of_the_program_at_the_limit_is_no_error(pubsub):
+    queue = pubsub()
+    queue.put(numbered(20))
+    dataset = from_pubsub(queue.path, max_outstanding=5, max_records=20, server_timeout_ms=1500)
+    batches = iter(dataset.batch(5))
+    first = next(batches)
+    time.sleep(2.5)
+    assert sorted(data_of([first, *batches]), key=int) == numbered(20)
+
+
 def test_ordering_keys_do_not_stall_a_batch(pubsub):
     queue = pubsub(enable_message_ordering=True)
     with PubSubWriter(queue.topic) as writer:

@@ -23,6 +23,8 @@ class Connection {
 
   // Appends up to `most` records, waiting no longer than `wait` for them.
   virtual Flow Poll(int64_t most, std::chrono::milliseconds wait, Records& out) = 0;
+  // Says whether the program waits for the next polls, or is busy while they read ahead of it.
+  virtual void SetAwaited(bool) {}
   // Silence ends a stream only if this returns true. It may throw if the server does not answer.
   virtual bool ConfirmSilence() = 0;
   // May be called while another thread polls. With `wait`, returns once it is stored, or throws.

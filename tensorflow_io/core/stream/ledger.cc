@@ -107,6 +107,11 @@ void Ledger::ProcessDelivered() {
   unprocessed_.clear();
 }
 
+bool Ledger::HasUnprocessed() const {
+  std::lock_guard lock(mutex_);
+  return !unprocessed_.empty();
+}
+
 StreamPosition Ledger::delivered() const {
   std::lock_guard lock(mutex_);
   return delivered_;

@@ -44,6 +44,8 @@ class Ledger {
   // The program now has all that this mark covers.
   void Deliver(int64_t mark);
   void ProcessDelivered();
+  // Whether the program has records, and has not asked for more since.
+  bool HasUnprocessed() const;
 
   StreamPosition delivered() const;
   // Each as "partition\tcursor".

@@ -31,7 +31,8 @@ class PythonConnection : public Connection {
   }
 
   Flow Poll(int64_t most, std::chrono::milliseconds wait, Records& out) override {
-    const auto results = Call("stream.poll", Array::Int64(most), Array::Int64(wait.count()));
+    const auto results =
+        Call("stream.poll", Array::Int64(most), Array::Int64(wait.count()), Array::Int64(awaited_));
     if (results.size() > 1) {
       size_t next = 1;
       for (Texts* texts : {&out.values, &out.keys, &out.partitions, &out.cursors, &out.ids,
@@ -44,6 +45,8 @@ class PythonConnection : public Connection {
     }
     return static_cast<Flow>(results.at(0).int64_at());
   }
+
+  void SetAwaited(bool awaited) override { awaited_ = awaited; }
 
   bool ConfirmSilence() override {
     Call("stream.verify");
@@ -61,6 +64,7 @@ class PythonConnection : public Connection {
   }
 
   int64_t handle_;
+  bool awaited_ = true;
 };
 
 const bool registered = RegisterConnector(

@@ -77,6 +77,7 @@ Polled Session::Poll() {
   const std::shared_ptr<Connection> connection = this->connection();
   if (!connection) throw Closed();
   CommitProcessed(*connection, false);
+  connection->SetAwaited(!tracked_ || !ledger_.HasUnprocessed());
   Polled polled;
   const bool due = Gather(*connection);
   // tf.data drops empty polls without returning to Python, so it is here that Ctrl-C has to act.

@@ -89,6 +89,8 @@ class Feed(abc.ABC):
     name: str
     #: Set it at any time, ENDED included. It is heeded once every fetched record has been taken.
     flow = Flow.BUSY
+    #: How long the program has waited for records in all. Reading ahead of it does not count.
+    waited_seconds = 0.0
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

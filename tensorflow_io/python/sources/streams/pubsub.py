@@ -40,7 +40,7 @@ class PubSubFeed(Feed):
         super().__init__(settings)
         self._client = PubSubClient(subscription, endpoint, settings.patience.seconds)
         self.name, self._lease = self._client.name, lease_seconds
-        self._held = Outstanding(self.name, max_outstanding, settings.patience.seconds)
+        self._held = Outstanding(self, max_outstanding)
         self._pull: Any = None
         self._last_ordered = 0
         self._answered, self._has_warned = 0.0, False

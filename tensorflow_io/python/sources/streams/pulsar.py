@@ -38,7 +38,7 @@ class PulsarFeed(Feed):
         self._link = Client(url, topic, settings.patience.seconds, token, tls or {})
         self.name, self._topic, self._poll_ms = self._link.name, topic, poll_ms
         self._subscription = subscription
-        self._held = Outstanding(self.name, max_outstanding, settings.patience.seconds)
+        self._held = Outstanding(self, max_outstanding)
         self._acknowledging = threading.Lock()
         #: None for as long as another reader holds the subscription.
         self._consumer: Any = None

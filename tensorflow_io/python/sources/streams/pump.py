@@ -9,6 +9,7 @@ import collections
 import itertools
 import json
 import threading
+import time
 from typing import Any
 
 import numpy as np
@@ -59,9 +60,12 @@ class _Pump:
                 self._changed.notify_all()
                 self._changed.wait_for(self._has_room)
 
-    def poll(self, most: int, wait_seconds: float) -> list[Any]:
+    def poll(self, most: int, wait_seconds: float, is_awaited: bool) -> list[Any]:
         with self._changed:
+            began = time.monotonic()
             self._changed.wait_for(lambda: self._records or self._ended, wait_seconds)
+            if is_awaited:
+                self.feed.waited_seconds += time.monotonic() - began
             records = [self._records.popleft() for _ in range(min(most, len(self._records)))]
             self._bytes -= sum(len(record.value) for record in records)
             self._changed.notify_all()
@@ -127,8 +131,8 @@ def _open(spec: bytes, position: bytes) -> tuple[int, str]:
 
 
 @registry.function("stream.poll")
-def _poll(handle: int, most: int, wait_ms: int) -> list[Any]:
-    return _pumps[handle].poll(most, wait_ms / 1000)
+def _poll(handle: int, most: int, wait_ms: int, is_awaited: int) -> list[Any]:
+    return _pumps[handle].poll(most, wait_ms / 1000, bool(is_awaited))
 
 
 registry.action("stream.verify")(lambda handle: _pumps[handle].feed.verify())

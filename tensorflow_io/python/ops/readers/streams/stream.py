@@ -18,6 +18,7 @@ from tensorflow_io.python.ops.readers.streams.decoding import Decoder
 from tensorflow_io.python.ops.runtime import internals
 from tensorflow_io.python.ops.runtime.keywords import known_only
 from tensorflow_io.python.sources import locations, specs
+from tensorflow_io.python.sources.streams.feed import USUAL_TIMEOUT_MS
 
 _COMMITS = ("processed", "checkpoint", "read", "never")
 _DECODING = ("columns", "schema", "schema_registry", "on_bad_message", "fill", "nulls")
@@ -34,7 +35,7 @@ class Options:
     max_records: int | None = None
     idle_timeout_ms: float | None = None
     max_wait_ms: float | None = None
-    server_timeout_ms: float = 30_000
+    server_timeout_ms: float = USUAL_TIMEOUT_MS
     commit: str = "processed"
     metadata: bool = False
     decoder: Decoder | None = None
