@@ -12,6 +12,8 @@ import pytest
 import tensorflow as tf
 
 import tensorflow_io as tfio
+from tensorflow_io.python.ops.runtime import hints
+from tensorflow_io.python.sources.files import detection
 from tensorflow_io.python.storage import registry
 from tests.databases import remote_write, servers
 from tests.databases.helpers import unique
@@ -89,6 +91,13 @@ def test_each_has_arguments_result_errors_types_and_an_example():
     assert len(PUBLIC) > 250
     faults = {name: faults_of(name, value) for name, value in PUBLIC.items()}
     assert {name: found for name, found in faults.items() if found} == {}
+
+
+def test_editors_are_offered_the_options_that_the_formats_take():
+    # The options of a TFDS shard come from its folder, and never from a user.
+    formats = set(detection.FORMATS) - {"tfds"}
+    taken = {name for format in formats for name in detection.options_of(format)}
+    assert set(hints.ReadOptions.__annotations__) == taken
 
 
 def test_a_decorated_function_shows_its_own_signature():

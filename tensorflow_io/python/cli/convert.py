@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import mimetypes
-import posixpath
 import shutil
 import sys
 import tempfile
@@ -60,12 +59,8 @@ def command(
         folder = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
         destination = f"{folder}/table.{to or 'csv'}"
     _refuse_other_file_type(destination)
-    try:
-        url = locations.normalize(destination)
-        target = Destination(url, to, compression, rows_per_shard, overwrite)
-    except ValueError as error:
-        # Here the format is that of the destination, which has a flag of its own.
-        raise ValueError(str(error).replace(" format=", " --to")) from None
+    url = locations.normalize(destination)
+    target = Destination(url, to, compression, rows_per_shard, overwrite)
     table = _tables.open_table(sources, **reading)
     total = None if None in table.part_rows else sum(table.part_rows)
     hidden = None if progress is None else not progress
@@ -98,9 +93,7 @@ def _refuse_other_file_type(destination: str) -> None:
     from tensorflow_io.python import storage
     from tensorflow_io.python.sources.files import compression, detection
 
-    stem, suffix = posixpath.splitext(storage.basename(destination).lower())
-    is_compressed = suffix in compression.SUFFIXES
-    suffix = posixpath.splitext(stem)[1] if is_compressed else suffix
+    suffix, _ = compression.split_suffix(storage.basename(destination))
     is_file_type = suffix in _TABLE_SUFFIXES or suffix in mimetypes.MimeTypes().types_map[True]
     if is_file_type and not detection.by_suffix(suffix) and not storage.isdir(destination):
         raise ValueError(

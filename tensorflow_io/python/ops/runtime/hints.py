@@ -53,6 +53,7 @@ class FormatOptions(TypedDict, total=False):
     shape: int | Sequence[int]
     header_bytes: int
     drop_remainder: bool
+    ignore_zeros: bool
 
 
 class ReadOptions(FormatOptions, total=False):

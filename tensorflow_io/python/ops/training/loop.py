@@ -227,7 +227,7 @@ class Loop(keras.callbacks.CallbackList):
         keras_internals.finish_batch_callbacks(self)
         keras_internals.sync_state(self._trained_model)
         if run.writes:
-            checkpoint.facts["progress"] = state.as_json_data(vars(self._progress))
+            checkpoint.facts["progress"] = state.as_facts(vars(self._progress))
             state.save(self._trained_model, self.callbacks, checkpoint)
             run.folder.save(checkpoint, run.data.commit)
         self._due = self._next_save()

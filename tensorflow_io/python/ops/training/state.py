@@ -33,17 +33,15 @@ def save(model: Any, callbacks: Sequence[Any], into: Checkpoint) -> None:
     into.facts["arrays"] = {}
     for group, variables in _variables(model).items():
         _put(into, group, [each.numpy() for each in variables])
-    into.facts["random"] = as_json_data(
-        {"python": random.getstate(), "numpy": np.random.get_state()}
-    )
+    into.facts["random"] = as_facts({"python": random.getstate(), "numpy": np.random.get_state()})
     into.facts["callbacks"] = states = {}
     for key, callback in _named(callbacks):
         if hasattr(callback, "get_state") and hasattr(callback, "set_state"):
-            states[key] = as_json_data(callback.get_state())
+            states[key] = as_facts(callback.get_state())
         elif isinstance(callback, keras.callbacks.History):
-            states[key] = as_json_data({"history": callback.history, "epoch": callback.epoch})
+            states[key] = as_facts({"history": callback.history, "epoch": callback.epoch})
         elif isinstance(callback, _WATCHERS):
-            states[key] = as_json_data({k: v for k, v in vars(callback).items() if k in _WATCHED})
+            states[key] = as_facts({k: v for k, v in vars(callback).items() if k in _WATCHED})
             if getattr(callback, "best_weights", None) is not None:
                 _put(into, f"callbacks/{key}", callback.best_weights)
 
@@ -81,12 +79,12 @@ def restore(model: Any, callbacks: Sequence[Any], saved: Checkpoint) -> None:
             keras_internals.set_swapped(callback, swapped)
 
 
-def as_json_data(value: Any) -> Any:
-    """A copy as JSON data."""
+def as_facts(value: Any) -> Any:
+    """A copy that a checkpoint's facts can hold: numbers, text, lists and dicts."""
     if isinstance(value, Mapping):
-        return {str(key): as_json_data(item) for key, item in value.items()}
+        return {str(key): as_facts(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [as_json_data(item) for item in value]
+        return [as_facts(item) for item in value]
     if value is None or type(value) in (str, int, float, bool):
         return value
     array = np.asarray(value.numpy() if hasattr(value, "numpy") else value)
@@ -96,7 +94,7 @@ def as_json_data(value: Any) -> Any:
 
 
 def _restore_callback(callback: Any, key: str, saved: Checkpoint) -> None:
-    state = as_json_data(saved.facts["callbacks"][key])
+    state = as_facts(saved.facts["callbacks"][key])
     if hasattr(callback, "set_state"):
         callback.set_state(state)
         return

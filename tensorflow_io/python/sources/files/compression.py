@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import posixpath
 import re
 import struct
 import zlib
@@ -22,6 +23,13 @@ _MAGIC = {
 }
 _CHUNK_BYTES = 1 << 16
 CUT_SHORT = "the file is cut short or damaged. Download or copy it again."
+
+
+def split_suffix(name: str) -> tuple[str, str | None]:
+    """A name's ending and the codec that follows it, as (".csv", "gzip") for a.CSV.gz."""
+    stem, suffix = posixpath.splitext(name.lower())
+    codec = SUFFIXES.get(suffix)
+    return posixpath.splitext(stem)[1] if codec else suffix, codec
 
 
 def detect(head: bytes) -> str | None:

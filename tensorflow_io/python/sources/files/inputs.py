@@ -8,7 +8,6 @@ import contextlib
 import dataclasses
 import io
 import os
-import posixpath
 import shutil
 import stat
 import tempfile
@@ -68,8 +67,7 @@ class InputFile:
     def suffix(self) -> str:
         """The ending of its name, before any that names a compression."""
         path = self.name.partition("?")[0] if self.remote else self.name
-        stem, suffix = posixpath.splitext(path.lower())
-        return posixpath.splitext(stem)[1] if suffix in compression.SUFFIXES else suffix
+        return compression.split_suffix(path)[0]
 
     @_cached
     def codec(self) -> str | None:

@@ -10,6 +10,7 @@ import collections
 import zlib
 from typing import Any
 
+from tensorflow_io.python.sources import protobuf
 from tensorflow_io.python.sources.columns.from_arrow import pyarrow
 from tensorflow_io.python.sources.files.inputs import Ranges
 
@@ -25,7 +26,14 @@ def time_bounds(file: Ranges, opened: Any) -> list[list[int]]:
         return [[] for _ in opened.schema]
     length = opened.file_footer_length
     data = bytes(file.at(file.length - 1 - opened.file_postscript_length - length, length))
-    footer = _fields(data if opened.compression == "UNCOMPRESSED" else _unpacked(data, opened))
+    try:
+        return _bounds(data if opened.compression == "UNCOMPRESSED" else _unpacked(data, opened))
+    except ValueError as error:
+        raise EOFError(f"its footer is damaged: {error}. Download or copy it again.") from None
+
+
+def _bounds(message: bytes) -> list[list[int]]:
+    footer = _fields(message)
     tops = []
     for subtypes in _fields(footer[_TYPES][0])[_SUBTYPES]:
         tops += [subtypes] if isinstance(subtypes, int) else _varints(subtypes)
@@ -48,7 +56,7 @@ def _unpacked(data: bytes, opened: Any) -> bytes:
         elif opened.compression == "ZLIB":
             chunks.append(zlib.decompressobj(-zlib.MAX_WBITS).decompress(chunk, _MAX_CHUNK_BYTES))
         elif opened.compression == "SNAPPY":
-            size = min(_varint(chunk, 0)[0], _MAX_CHUNK_BYTES)
+            size = min(protobuf.varint(chunk, 0)[0], _MAX_CHUNK_BYTES)
             chunks.append(pa.decompress(chunk, size, "snappy", asbytes=True))
         else:
             stream = pa.CompressedInputStream(pa.BufferReader(chunk), "zstd")
@@ -58,31 +66,15 @@ def _unpacked(data: bytes, opened: Any) -> bytes:
 
 def _fields(message: bytes) -> dict[int, list[Any]]:
     """A message's values by field number: an int for a varint, and bytes for the rest."""
-    fields, place = collections.defaultdict[int, list[Any]](list), 0
-    while place < len(message):
-        tag, place = _varint(message, place)
-        if tag & 7 == 0:
-            number, place = _varint(message, place)
-            fields[tag >> 3].append(number)
-            continue
-        length, place = _varint(message, place) if tag & 7 == 2 else (4 if tag & 4 else 8, place)
-        fields[tag >> 3].append(message[place : place + length])
-        place += length
+    fields = collections.defaultdict[int, list[Any]](list)
+    for (number, _), value in protobuf.fields_of(message):
+        fields[number].append(value)
     return fields
 
 
 def _varints(data: bytes) -> list[int]:
     numbers, place = [], 0
     while place < len(data):
-        number, place = _varint(data, place)
+        number, place = protobuf.varint(data, place)
         numbers.append(number)
     return numbers
-
-
-def _varint(data: bytes, place: int) -> tuple[int, int]:
-    number = 0
-    for count, byte in enumerate(data[place : place + 10]):
-        number |= (byte & 0x7F) << 7 * count
-        if byte < 0x80:
-            return number, place + count + 1
-    raise EOFError("its footer is damaged. Download or copy it again.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import posixpath
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -105,7 +104,7 @@ def _is_packed(file: InputFile) -> bool:
         return True
     if file.codec is None:
         return False
-    if posixpath.splitext(storage.basename(file.name).lower())[1] in compression.SUFFIXES:
+    if compression.split_suffix(storage.basename(file.name))[1]:
         return True
     try:
         return file.codec != "zlib" and bool(file.head)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from typing import NamedTuple
 
-from tensorflow_io.python.sources.streams.protobuf import fields_of
+from tensorflow_io.python.sources.protobuf import fields_of
 
 MAGIC = b"\xf3\x89\x9a\xc2"
 #: The partition key that the library gives to every aggregated record.

@@ -10,7 +10,7 @@ import socket
 import ssl
 import struct
 
-from tensorflow_io.python.sources.streams.protobuf import fields_of
+from tensorflow_io.python.sources.protobuf import fields_of
 
 # The numbers of PulsarApi.proto. A command's type is also the number of the field that holds it.
 _CONNECT, _ERROR = 2, 14

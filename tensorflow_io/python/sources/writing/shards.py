@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import itertools
-import posixpath
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -33,9 +32,7 @@ class Destination:
         overwrite: bool = False,
     ) -> None:
         self._url, self.name = url.rstrip("/"), storage.redact(url)
-        stem, suffix = posixpath.splitext(self.name.lower())
-        if named_codec := codecs.SUFFIXES.get(suffix):
-            suffix = posixpath.splitext(stem)[1]
+        suffix, named_codec = codecs.split_suffix(self.name)
         named = "tsv" if suffix == ".tsv" else detection.by_suffix(suffix)
         given = format if format in (None, "tsv") else detection.canonical(format)
         self._format = given or named or "parquet"
@@ -46,7 +43,10 @@ class Destination:
         if named not in (None, self._format) or (
             named_codec and compression not in (None, named_codec)
         ):
-            raise ValueError(f"{self.name}: its name disagrees with format= or compression=.")
+            raise ValueError(
+                f"{self.name}: its name disagrees with the format or the compression that was "
+                "asked for. Change one of them."
+            )
         if named_codec and ENCODERS[self._format].compresses:
             raise ValueError(f"{self.name}: pass compression=, and drop it from the name.")
         if rows_per_shard is not None and rows_per_shard < 1:

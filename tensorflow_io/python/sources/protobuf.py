@@ -12,12 +12,12 @@ def fields_of(data: bytes) -> list[tuple[tuple[int, int], Any]]:
     fields: list[tuple[tuple[int, int], Any]] = []
     at = 0
     while at < len(data):
-        tag, at = _varint(data, at)
+        tag, at = varint(data, at)
         kind = tag & 7
         if kind in _FIXED_BYTES:
             number = _FIXED_BYTES[kind]
         elif kind in (0, 2):
-            number, at = _varint(data, at)
+            number, at = varint(data, at)
         else:
             raise ValueError(f"a field has the unknown wire type {kind}")
         if kind and number > len(data) - at:
@@ -27,7 +27,8 @@ def fields_of(data: bytes) -> list[tuple[tuple[int, int], Any]]:
     return fields
 
 
-def _varint(data: bytes, at: int) -> tuple[int, int]:
+def varint(data: bytes, at: int) -> tuple[int, int]:
+    """The number that starts at a place, and the place after it."""
     value = 0
     for index, byte in enumerate(data[at : at + 10]):
         value |= (byte & 127) << 7 * index
