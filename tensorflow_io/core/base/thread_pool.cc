@@ -9,7 +9,6 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 namespace tfio {
@@ -83,18 +82,34 @@ int Cores() {
   return cores;
 }
 
+// It is detached from the start. glibc's pthread_detach, and so std::thread::detach, reads freed
+// memory if the thread ends during the call (glibc's bug 19951).
+bool StartThread(std::function<void()> task) {
+  using Task = std::function<void()>;
+  const auto run = [](void* given) -> void* {
+    (*std::unique_ptr<Task>(static_cast<Task*>(given)))();
+    return nullptr;
+  };
+  Task* const owned = new Task(std::move(task));
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_t thread;
+  const bool started = pthread_create(&thread, &attributes, run, owned) == 0;
+  pthread_attr_destroy(&attributes);
+  if (!started) delete owned;
+  return started;
+}
+
 void InBackground(std::function<void()> task) {
   Pool& pool = ThePool();
   std::unique_lock lock(pool.mutex);
   if (pool.tasks.size() >= pool.idle && pool.threads < kMaxPoolThreads) {
-    try {
-      std::thread(Work, std::ref(pool)).detach();
+    if (StartThread([&pool] { Work(pool); })) {
       ++pool.threads, ++pool.idle;
-    } catch (const std::system_error&) {
-      if (pool.threads == 0) {
-        lock.unlock();
-        return task();
-      }
+    } else if (pool.threads == 0) {
+      lock.unlock();
+      return task();
     }
   }
   pool.tasks.push_back(std::move(task));

@@ -12,6 +12,9 @@ constexpr int kMaxPoolThreads = 128;
 
 int Cores();
 
+// Runs `task` on a new thread, which nobody joins. Returns false if the system has none to give.
+bool StartThread(std::function<void()> task);
+
 // Runs `task` soon. It must not throw, nor wait for a task that has not started.
 void InBackground(std::function<void()> task);
 

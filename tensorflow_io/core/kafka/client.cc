@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "tensorflow_io/core/base/thread_pool.h"
 #include "tensorflow_io/core/bridge/bridge.h"
 #include "tensorflow_io/core/bridge/interrupt.h"
 
@@ -161,11 +162,12 @@ KafkaClient::~KafkaClient() {
   // Closing must not overlap the process's exit, which tears down the TLS library.
   [[maybe_unused]] static const int registered = std::atexit(WaitForClosing);
   ++closing;
-  std::thread([client = client_, shared = shared_] {
+  const auto close = [client = client_, shared = shared_] {
     api().consumer_close(client);
     api().destroy(client);
     --closing;
-  }).detach();
+  };
+  if (!StartThread(close)) close();
   // The next member of a group would otherwise have to wait for this one to time out.
   if (in_group) WaitForClosing();
 }
