@@ -48,7 +48,9 @@ def is_installed(name: str) -> bool:
         return bool(_SYSTEM_COPIES[name]())
     if name in ("azurite", "kinesalite") and not shutil.which("node"):
         return False
-    return (home(name) / ".installed").exists()
+    # The Python that a server was installed with may have been removed since.
+    python = home(name) / "bin/python"
+    return (home(name) / ".installed").exists() and (python.exists() or not python.is_symlink())
 
 
 def is_available(name: str) -> bool:

@@ -19,6 +19,9 @@ from tools.servers import databases, ignite, kafka, maven, pulsar
 from tools.servers.install import NotInstalled, home, is_installed, pubsub_emulator, why_missing
 
 _START_SECONDS = 240
+# Runs a command, and kills its process group once standard input closes. So no server outlives a
+# program that crashed, or was killed, before it could stop them.
+_TETHER = 'exec 3<&0 </dev/null; { read -r _ <&3; kill -KILL 0; } & exec "$@" 3<&-'
 
 
 @dataclasses.dataclass
@@ -48,10 +51,10 @@ class Server:
     def spawn(self, *command: object, **variables: str) -> None:
         with open(self.data / "log", "ab") as log:
             process = subprocess.Popen(
-                [str(word) for word in command],
+                ["sh", "-c", _TETHER, "sh", *map(str, command)],
                 env={**os.environ, "HOME": str(self.data), "PYTHONPATH": "", **variables},
                 cwd=self.data,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
@@ -103,7 +106,7 @@ def running(name: str) -> Iterator[Server]:
 def _stop(process: subprocess.Popen) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    process.communicate()
 
 
 def _minio(server: Server, folder: pathlib.Path) -> None:
