@@ -83,10 +83,14 @@ def read_everything_until(ending, *folders):
         member_named(folder.name).open(folder).repeat().prefetch(2000)
         for folder in map(pathlib.Path, folders)
     ]
-    iterators = sys.modules["__main__"].iterators = [iter(dataset) for dataset in datasets]
-    for dataset, iterator in zip(datasets, iterators, strict=True):
+    for dataset in datasets:
         next(iter(dataset))
+    iterators = sys.modules["__main__"].iterators = [iter(dataset) for dataset in datasets]
+    for iterator in iterators:
         next(iterator)
+    # Python drops a Ctrl-C that falls into a `__del__`, and TensorFlow runs one for each element.
+    dropped = []
+    sys.unraisablehook = lambda lost: dropped.append(lost.exc_value)
     print("reading", flush=True)
     if ending == "exception":
         raise RuntimeError("left on purpose")
@@ -94,3 +98,5 @@ def read_everything_until(ending, *folders):
     while ending == "interrupt" and time.monotonic() < deadline:
         for iterator in iterators:
             next(iterator)
+            if dropped:
+                raise dropped[0]

@@ -70,7 +70,7 @@ def test_a_txt_file_is_still_csv_by_default(tmp_path):
     [
         (bytes(range(256)), "binary data"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
-        (gzip.compress(b"line\n" * 100)[:-9], "cut short"),
+        (gzip.compress(b"line\n" * 100, mtime=0)[:-9], "cut short"),
         ("é\n".encode() * 100 + b"\xff\n", "line 101 is not UTF-8"),
     ],
 )
