@@ -29,8 +29,9 @@ def private_cache():
 
 
 def pytest_collection_finish():
-    """Spares each later collection of garbage a walk over all that TensorFlow has imported."""
+    """Makes collections of garbage rare, and spares them a walk over TensorFlow's modules."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -21,7 +21,8 @@ uv() {
 make_environment() {
   local folder=$1
   shift
-  [ -x "$folder/bin/python" ] || uv venv --quiet --python "$(command -v python3)" "$folder"
+  local python=${TFIO_PYTHON:-$(command -v python3)}
+  [ -x "$folder/bin/python" ] || uv venv --quiet --python "$python" "$folder"
   local install=(pip install --quiet --compile-bytecode --python "$folder/bin/python" "$@")
   # Even a complete environment makes uv ask the index, so without a network its cache has to do.
   uv "${install[@]}" || uv --offline "${install[@]}"

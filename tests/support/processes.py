@@ -14,6 +14,7 @@ REPOSITORY = pathlib.Path(__file__).resolve().parents[2]
 def child_environment(**variables):
     """The environment in which a child imports the same `tensorflow_io` and `tests` as we do."""
     roots = [str(pathlib.Path(tensorflow_io.__file__).parents[1]), str(REPOSITORY)]
+    roots.append(str(REPOSITORY / "tests" / "support" / "startup"))
     return {**os.environ, "PYTHONPATH": os.pathsep.join(roots), **variables}
 
 
