@@ -4,7 +4,6 @@ import collections
 import ctypes
 import gzip
 import json
-import time
 
 import fastavro
 import numpy as np
@@ -113,7 +112,6 @@ def test_a_position_in_measured_rows_resumes(tmp_path, decoded, form):
 
 
 def test_text_that_fits_is_still_a_true_permutation_and_is_decoded_once(tmp_path, decoded, capsys):
-    time.sleep(5)  # Until then, the blocks that earlier tests left half read keep their room.
     pq.write_table(texts()[:7000], tmp_path / "t.parquet", row_group_size=GROUP)
     shuffled = tfio.read(str(tmp_path / "t.parquet")).global_shuffle(1)
     shuffled.explain()

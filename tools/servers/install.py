@@ -216,7 +216,8 @@ def _go(folder: pathlib.Path, package: str) -> None:
             "GOMODCACHE": f"{scratch}/modules",
             "CGO_ENABLED": "0",
         }
-        command = [go, "install", "-modcacherw", "-ldflags=-s -w", package]
+        # It builds sooner without optimizing, and tests do not need it to be fast.
+        command = [go, "install", "-modcacherw", "-gcflags=all=-N -l", "-ldflags=-s -w", package]
         subprocess.run(command, check=True, cwd=scratch, env={**os.environ, **settings})
 
 

@@ -27,6 +27,7 @@ BlockCache& BlockCache::Global() {
 void BlockCache::set_budget(size_t bytes) {
   std::lock_guard lock(mutex_);
   budget_ = bytes;
+  for (Entry& entry : live_) entry.used = Clock::time_point::min();
   Evict();
 }
 

@@ -35,6 +35,7 @@ class BlockCache {
 
   static BlockCache& Global();
 
+  // The blocks that are there already count as abandoned, until they are used again.
   void set_budget(size_t bytes);
   size_t bytes() const;
 
