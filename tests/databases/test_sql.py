@@ -14,6 +14,7 @@ import tensorflow as tf
 
 import tensorflow_io as tfio
 from tensorflow_io.python.sources.databases import passes
+from tensorflow_io.python.storage import retries
 from tests.databases.helpers import (
     PASSWORD,
     CuttingProxy,
@@ -374,6 +375,8 @@ def test_postgresql_outage_is_waited_out(postgresql, proxy, monkeypatch):
     monkeypatch.delenv("TFIO_MAX_RETRIES")
     monkeypatch.setenv("TFIO_OUTAGE_SECONDS", "60")
     dataset = from_sql(f"SELECT * FROM {postgresql.many}", postgresql_url(proxy.address), key="id")
+    # A random pause could otherwise last from before the warning is due until the server is back.
+    monkeypatch.setattr(retries, "_UNREMARKED_SECONDS", 0)
     proxy.cut_for(4)
     with pytest.warns(UserWarning, match="TFIO_OUTAGE_SECONDS"):
         assert column(dataset, "id") == list(range(MANY))

@@ -83,6 +83,7 @@ def test_a_store_that_is_away_costs_a_warning(s3, monkeypatch):
     s3.put("f", b"rows")
     monkeypatch.setenv("TFIO_OUTAGE_SECONDS", "60")
     monkeypatch.setattr(retries, "_RETRIES", 1)
+    monkeypatch.setattr(retries, "_UNREMARKED_SECONDS", 0)
     with TcpProxy(s3.server.port) as proxy:
         monkeypatch.setenv("S3_ENDPOINT", f"http://{proxy.address}")
         assert storage.stat(f"{s3.url}/f").size == 4

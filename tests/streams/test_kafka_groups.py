@@ -79,21 +79,23 @@ def test_a_restored_member_does_not_rewind_the_group_before_it_has_joined(real):
     assert messages(resumed) == numbered(9, 1)
 
 
-def test_a_group_reads_an_added_partition_from_its_start(real):
+@pytest.mark.parametrize("protocol", ["eager", "cooperative"])
+def test_a_group_reads_an_added_partition_from_its_start(real, protocol):
     from confluent_kafka import admin
 
     topic, group = real.new_topic(1), uuid.uuid4().hex
     real.fill(topic, [b"old"])
     built_before = from_kafka(topic, None, servers=real.servers)
-    settings = {**PROTOCOLS["eager"], "topic.metadata.refresh.interval.ms": 200}
+    settings = {**PROTOCOLS[protocol], "topic.metadata.refresh.interval.ms": 200}
     start = [confluent_kafka.TopicPartition(topic, 0, 0)]
     with contextlib.closing(real.consumer(group)) as other:
-        eventually(lambda: real.committed(topic, group), [None])
+        assert real.committed(topic, group) == [None]
         other.commit(offsets=start, asynchronous=False)
     iterator = iter(member(real, topic, group, settings, idle=30_000, max_records=5))
+    assert messages([next(iterator)]) == [b"old"]
     real.administer("create_partitions", [admin.NewPartitions(topic, 2)])
     real.wait_for_partitions(topic, 2)
     real.fill(topic, numbered(4), 2)
-    assert sorted(messages(iterator)) == [*numbered(4), b"old"]
+    assert sorted(messages(iterator)) == numbered(4)
     assert messages(built_before) == [b"old"]
     assert len(messages(from_kafka(topic, None, servers=real.servers))) == 5

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import pathlib
+import time
 import uuid
 
 from tests.support.waiting import eventually
@@ -25,10 +26,17 @@ class Cluster:
 
     def fill(self, topic, values, partitions=1, **settings):
         """Deals the values out over the first partitions. Each one's key is its number."""
+        failures = []
         producer = self.producer(queue_buffering_max_messages=10_000_000, **settings)
+
+        def note(error, _):
+            if error:
+                failures.append(error)
+
         for number, value in enumerate(values):
-            producer.produce(topic, value, str(number), number % partitions)
-        assert producer.flush(60) == 0
+            producer.produce(topic, value, str(number), number % partitions, on_delivery=note)
+        # A message that was refused leaves the queue too.
+        assert (producer.flush(60), failures) == (0, [])
 
     def consumer(self, group="judge"):
         import confluent_kafka
@@ -52,11 +60,18 @@ class Cluster:
         """Each partition's committed offset, or None."""
         import confluent_kafka
 
-        consumer = self.consumer(group)
         asked = [confluent_kafka.TopicPartition(topic, number) for number in range(partitions)]
-        offsets = [each.offset for each in consumer.committed(asked, 30)]
-        consumer.close()
-        return [None if offset < 0 else offset for offset in offsets]
+        deadline = time.monotonic() + 30
+        while True:
+            try:
+                with contextlib.closing(self.consumer(group)) as consumer:
+                    found = consumer.committed(asked, 30)
+                return [None if each.offset < 0 else each.offset for each in found]
+            except confluent_kafka.KafkaException as error:
+                # A coordinator that is new, or has moved, does not answer at once.
+                if "COORDINATOR" not in error.args[0].name() or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
 
     def offsets(self, topic, partition=0):
         """The first offset of a partition, and its end."""
