@@ -1,6 +1,7 @@
 """VideoIOTensor, judged by the ffmpeg program."""
 
 import io
+import os
 import struct
 
 import numpy as np
@@ -214,3 +215,20 @@ def test_hwaccel(path, want, monkeypatch):
         requests.clear()
         assert_frames(read(), want[0])
         assert any(isinstance(each, hwaccel.HWAccel) for each in requests)
+
+
+def test_tags_that_are_not_utf8_do_not_matter(tmp_path):
+    latin = os.fsdecode("title=café".encode("latin-1"))
+    ffmpeg(
+        "-i",
+        write_video(tmp_path / "a.mp4"),
+        "-c",
+        "copy",
+        "-metadata",
+        latin,
+        "-metadata:s:v",
+        latin,
+        path := tmp_path / "a.mkv",
+    )
+    assert b"caf\xe9" in path.read_bytes()
+    assert_frames(VideoIOTensor(path).to_tensor().numpy(), read_video(tmp_path / "a.mp4"))

@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
+from packaging.version import Version
+
 from tensorflow_io.python import storage
 from tensorflow_io.python.extras import require
 from tensorflow_io.python.sources.base import Input
@@ -58,17 +60,13 @@ class Media:
         # Looked up now: an idle reader is closed at exit, when modules have been emptied.
         ffmpeg_error, unimplemented = av.FFmpegError, av.error.PatchWelcomeError
         device = None if hwaccel is None else accelerator(hwaccel)
+        # Tags need not be UTF-8. PyAV accepts that by itself from 19 on, and dropped the argument.
+        lenient = {"metadata_errors": "replace"} if Version(av.__version__).major < 19 else {}
         with blaming(self.name), self._file() as file, _Feed(file) as feed:
             try:
                 # A playlist opens its entries through a protocol, and "none" is not one.
                 options = {"protocol_whitelist": "none"}
-                container = av.open(
-                    feed,
-                    "r",
-                    container_options=options,
-                    metadata_errors="replace",
-                    hwaccel=device,
-                )
+                container = av.open(feed, "r", container_options=options, hwaccel=device, **lenient)
             except ffmpeg_error as error:
                 raise ValueError(
                     f"it is not audio or video that FFmpeg can open ({error.strerror}). Check "
