@@ -26,7 +26,7 @@ LIBRARY = "libtensorflow_io.so"
 PARSERS = "libtensorflow_io_parsers.so"
 FRAMEWORK = "libtensorflow_framework.so.2"
 FLAGS = ["-std=c++17", "-fPIC", "-fvisibility=hidden", "-pthread", "-Wall", "-Wextra", f"-I{ROOT}"]
-SANITIZE = ["-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+SANITIZE = ["-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def compiler() -> list[str]:

@@ -1,5 +1,6 @@
 """The half of the conformance suite that runs in a second process."""
 
+import concurrent.futures
 import ctypes
 import gc
 import os
@@ -83,11 +84,10 @@ def read_everything_until(ending, *folders):
         member_named(folder.name).open(folder).repeat().prefetch(2000)
         for folder in map(pathlib.Path, folders)
     ]
-    for dataset in datasets:
-        next(iter(dataset))
     iterators = sys.modules["__main__"].iterators = [iter(dataset) for dataset in datasets]
-    for iterator in iterators:
-        next(iterator)
+    # All at once, or the first would have filled its buffer before the last had begun.
+    with concurrent.futures.ThreadPoolExecutor(len(iterators)) as pool:
+        list(pool.map(next, iterators))
     # Python drops a Ctrl-C that falls into a `__del__`, and TensorFlow runs one for each element.
     dropped = []
     sys.unraisablehook = lambda lost: dropped.append(lost.exc_value)

@@ -237,7 +237,7 @@ def _kinesalite(server: Server, folder: pathlib.Path) -> None:
 
 
 def _pubsub(server: Server, folder: pathlib.Path) -> None:
-    java = ("java", "-Xmx768m", "-XX:TieredStopAtLevel=1", "-jar", pubsub_emulator())
+    java = ("java", "-Xmx768m", *maven.QUICK_START, "-jar", pubsub_emulator())
     server.spawn(*java, "--host=127.0.0.1", f"--port={server.port}")
     server.wait_for_http("/")
     server.environment = {"PUBSUB_EMULATOR_HOST": server.address, "NO_GCE_CHECK": "true"}

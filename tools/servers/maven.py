@@ -12,6 +12,14 @@ import subprocess
 from collections.abc import Iterable
 
 JAVA_RELEASE = 17
+#: A test server lives for minutes, so it gains nothing from Java's slower compiler or its checks.
+QUICK_START = (
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-XX:-UsePerfData",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+)
 
 
 def project(artifacts: Iterable[str]) -> str:
@@ -43,5 +51,5 @@ def java_command(folder: pathlib.Path, *arguments: object, megabytes: int = 256)
 
     Options for the JVM may come first among the arguments.
     """
-    small = [f"-Xmx{megabytes}m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
-    return list(map(str, [folder / "java", *small, "-cp", f"{folder}/lib/*", *arguments]))
+    options = [f"-Xmx{megabytes}m", *QUICK_START, "-cp", f"{folder}/lib/*"]
+    return list(map(str, [folder / "java", *options, *arguments]))
