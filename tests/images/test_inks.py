@@ -73,6 +73,30 @@ def test_every_way_to_read_a_cmyk_tiff(tmp_path, kind):
         np.testing.assert_allclose(got, colors, atol=2)
 
 
+@pytest.mark.parametrize("orientation", [1, 3])
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA", "CMYK", "YCbCr", "LAB"])
+def test_a_jpeg_page_is_shown_as_a_lossless_one_is(mode, orientation):
+    def shown(**options):
+        image = Image.frombytes(mode, (48, 32), INKS[..., : Image.getmodebands(mode)].tobytes())
+        image.save(file := io.BytesIO(), "TIFF", tiffinfo={274: orientation}, **options)
+        return tfio.experimental.image.decode_tiff(file.getvalue()).numpy().astype(int)
+
+    got, want = shown(compression="jpeg", quality=100), shown(compression="tiff_lzw")
+    assert got.shape == (32, 48, 4) and np.abs(got - want).mean() < 1.5
+
+
+def test_a_jpeg_page_of_lab_keeps_its_samples():
+    image = Image.frombytes("LAB", (48, 32), INKS[..., :3].tobytes())
+    image.save(file := io.BytesIO(), "TIFF", compression="jpeg")
+    np.testing.assert_allclose(tfio.image.decode(file.getvalue()), Image.open(file), atol=1)
+
+
+def test_a_jpeg_page_of_12_bits_has_no_rgba_form():
+    data = by_tifffile(np.uint16(64 * _X), "minisblack", compression="jpeg", bitspersample=12)
+    with pytest.raises((ValueError, tf.errors.OpError), match="12 bits has no RGBA form"):
+        tfio.experimental.image.decode_tiff(data)
+
+
 def test_a_cmyk_jpeg_without_the_adobe_marker_is_read_with_a_warning():
     data = by_pillow("JPEG", quality=98)
     start = data.index(b"\xff\xee")

@@ -19,7 +19,7 @@ from tensorflow_io.python.sources.images.headers import CUT_SHORT, check_pixels
 # TensorFlow's numbers.
 _DTYPES = {"f4": 1, "f8": 2, "i4": 3, "u1": 4, "i2": 5, "i1": 6, "c8": 8, "i8": 9, "u2": 17}
 _DTYPES |= {"c16": 18, "f2": 19, "u4": 22, "u8": 23}
-_WHITE_IS_ZERO, _PALETTE = 0, 3
+_WHITE_IS_ZERO, _RGB, _PALETTE, _YCBCR, _LAB = 0, 2, 3, 6, (8, 9, 10)
 
 
 def describe(file: Any) -> list[np.ndarray]:
@@ -37,6 +37,8 @@ def rgba(data: bytes, index: int) -> np.ndarray:
         raise ValueError(
             f"it holds {np.dtype(page.dtype)}, which has no RGBA form. Use tfio.image.decode."
         )
+    if page.is_jpeg and page.bits != 8:
+        raise ValueError(f"a JPEG of {page.bits} bits has no RGBA form. Use tfio.image.decode.")
     if page.dtype == "u2":
         warnings.warn(
             "A 16-bit TIFF was reduced to 8-bit RGBA. tfio.image.decode keeps every bit.",
@@ -45,10 +47,27 @@ def rgba(data: bytes, index: int) -> np.ndarray:
     libtiff = require("imagecodecs", "image").tiff_decode
     if page.is_plain:
         return _opaque(stored(data, index) if page.is_jpeg else libtiff(data, index))
+    if page.is_jpeg:
+        # Of such a page, recent releases of imagecodecs give the samples when asked for RGBA.
+        return libtiff(_uncompressed(data, index, page.orientation), asrgb=True)
     # libtiff's RGBA reader knows every colour model, but carries on past a damaged strip.
     with contextlib.suppress(NotImplementedError):
         stored(data, index)
     return libtiff(data, index, asrgb=True)
+
+
+def _uncompressed(data: bytes, index: int, orientation: int) -> bytes:
+    """A file of one page, with the same samples and the tags that say how to show them."""
+    page, copy = Page(io.BytesIO(data), index), io.BytesIO()
+    samples = _whole(page, data)
+    require("tifffile", "image").imwrite(
+        copy,
+        samples[..., 0] if samples.shape[2] == 1 else samples,
+        **page.color_model,
+        planarconfig="contig",
+        extratags=[("Orientation", "H", 1, orientation)],
+    )
+    return copy.getvalue()
 
 
 def _opaque(image: np.ndarray) -> np.ndarray:
@@ -103,9 +122,19 @@ class Page:
             if not 0 <= level <= len(page.subifds or ()):
                 raise ValueError(f"page {index} has no level {level}.")
             page = page.pages[level - 1] if level else page
-            self._decode, self._tables = page.decode, page.jpegtables
             self._colors = page.colormap if page.photometric == _PALETTE else None
             self._white_is_zero = page.photometric == _WHITE_IS_ZERO
+            # The JPEG decoder turns YCbCr into RGB, unless each plane is a picture of its own.
+            is_converted = page.photometric == _YCBCR and page.shaped[0] == 1
+            #: What the samples of a JPEG page mean once they are decoded.
+            self.color_model = {
+                "photometric": _RGB if is_converted else page.photometric,
+                "extrasamples": page.extrasamples or None,
+            }
+            if page.photometric in _LAB:
+                # tifffile would take a JPEG of Lab for one of YCbCr. It leaves RGB as it is.
+                page.photometric = _RGB
+            self._decode, self._tables = page.decode, page.jpegtables
         self._planes, depth, self.height, self.width, self._samples = page.shaped
         if depth != 1 or page.dtype is None:
             raise ValueError("it is a volume, or has samples that no tensor can hold.")
