@@ -35,8 +35,8 @@ def decode(container: Any, stream: Any) -> Iterator[Any]:
 
 def video_stream(container: Any, name: str) -> Any:
     stream = containers.find_stream(container, name)
-    stream.thread_type = "AUTO"
-    stream.thread_count = min(_MAX_THREADS, (os.cpu_count() or 1) + 1)
+    stream.codec_context.thread_type = "AUTO"
+    stream.codec_context.thread_count = min(_MAX_THREADS, (os.cpu_count() or 1) + 1)
     stream.codec_context.options = {"max_pixels": str(_MAX_PIXELS)}
     return stream
 

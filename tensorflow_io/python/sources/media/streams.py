@@ -112,7 +112,7 @@ def _plain_text(event: bytes) -> bytes:
 def first_frame(container: Any, stream: str) -> Any:
     found = frames.video_stream(container, stream)
     # Threads would decode several frames before they gave the first.
-    found.thread_count = 1
+    found.codec_context.thread_count = 1
     frame = next(frames.decode(container, found), None)
     if frame is None:
         raise containers.damaged(f"its stream {stream!r} has no frame that can be decoded")
