@@ -45,7 +45,7 @@ KafkaConsumer::KafkaConsumer(const StreamSpec& spec, KafkaClient::OnRebalance on
       ask_timeout_ms_(AskTimeoutMs(spec)),
       last_news_(Clock::now()) {}
 
-Flow KafkaConsumer::Poll(int64_t most, std::chrono::milliseconds wait, Records& out) {
+Flow KafkaConsumer::Poll(int64_t most, std::chrono::milliseconds wait, bool, Records& out) {
   const int64_t before = out.size();
   // Only the first message is waited for; the rest are those that librdkafka already holds.
   for (int timeout_ms = wait.count(); out.size() - before < most && !ended(); timeout_ms = 0) {

@@ -20,7 +20,7 @@ namespace tfio {
 
 class KafkaConsumer : public Connection {
  public:
-  Flow Poll(int64_t most, std::chrono::milliseconds wait, Records& out) override;
+  Flow Poll(int64_t most, std::chrono::milliseconds wait, bool, Records& out) override;
   bool ConfirmSilence() override;
   void Commit(const Cursors& cursors, bool wait) override;
   void StartClosing() override { client_.StartClosing(); }

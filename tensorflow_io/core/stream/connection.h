@@ -21,10 +21,9 @@ class Connection {
  public:
   virtual ~Connection() = default;
 
-  // Appends up to `most` records, waiting no longer than `wait` for them.
-  virtual Flow Poll(int64_t most, std::chrono::milliseconds wait, Records& out) = 0;
-  // Says whether the program waits for the next polls, or is busy while they read ahead of it.
-  virtual void SetAwaited(bool) {}
+  // Appends up to `most` records, waiting no longer than `wait` for them. Unless they are
+  // `awaited`, the program is busy, and this poll reads ahead of it.
+  virtual Flow Poll(int64_t most, std::chrono::milliseconds wait, bool awaited, Records& out) = 0;
   // Silence ends a stream only if this returns true. It may throw if the server does not answer.
   virtual bool ConfirmSilence() = 0;
   // May be called while another thread polls. With `wait`, returns once it is stored, or throws.

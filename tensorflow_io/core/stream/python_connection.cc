@@ -30,9 +30,9 @@ class PythonConnection : public Connection {
     }
   }
 
-  Flow Poll(int64_t most, std::chrono::milliseconds wait, Records& out) override {
+  Flow Poll(int64_t most, std::chrono::milliseconds wait, bool awaited, Records& out) override {
     const auto results =
-        Call("stream.poll", Array::Int64(most), Array::Int64(wait.count()), Array::Int64(awaited_));
+        Call("stream.poll", Array::Int64(most), Array::Int64(wait.count()), Array::Int64(awaited));
     if (results.size() > 1) {
       size_t next = 1;
       for (Texts* texts : {&out.values, &out.keys, &out.partitions, &out.cursors, &out.ids,
@@ -45,8 +45,6 @@ class PythonConnection : public Connection {
     }
     return static_cast<Flow>(results.at(0).int64_at());
   }
-
-  void SetAwaited(bool awaited) override { awaited_ = awaited; }
 
   bool ConfirmSilence() override {
     Call("stream.verify");
@@ -64,7 +62,6 @@ class PythonConnection : public Connection {
   }
 
   int64_t handle_;
-  bool awaited_ = true;
 };
 
 const bool registered = RegisterConnector(

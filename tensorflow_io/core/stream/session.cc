@@ -39,6 +39,7 @@ std::shared_ptr<Connection> Session::connection() const { return std::atomic_loa
 
 // Adds to the pending records for a short while. Returns whether they are due.
 bool Session::Gather(Connection& connection) {
+  const bool awaited = !tracked_ || !ledger_.HasUnprocessed();
   const int64_t left = max_records_ < 0 ? INT64_MAX : max_records_ - position_.count;
   const int64_t wanted = std::min(batch_ > 0 ? batch_ : kBlockRecords, left);
   const milliseconds max_wait(batch_ > 0 ? max_wait_ms_ : 0);
@@ -53,8 +54,8 @@ bool Session::Gather(Connection& connection) {
     if (timed && begin >= pending_since_ + max_wait) return true;
     if (begin >= stop) return false;
     const Clock::time_point until = timed ? std::min(stop, pending_since_ + max_wait) : stop;
-    const Flow flow =
-        connection.Poll(wanted - before, std::chrono::ceil<milliseconds>(until - begin), pending_);
+    const Flow flow = connection.Poll(
+        wanted - before, std::chrono::ceil<milliseconds>(until - begin), awaited, pending_);
 
     if (pending_.size() > before) {
       if (!before) pending_since_ = Clock::now();
@@ -77,7 +78,6 @@ Polled Session::Poll() {
   const std::shared_ptr<Connection> connection = this->connection();
   if (!connection) throw Closed();
   CommitProcessed(*connection, false);
-  connection->SetAwaited(!tracked_ || !ledger_.HasUnprocessed());
   Polled polled;
   const bool due = Gather(*connection);
   // tf.data drops empty polls without returning to Python, so it is here that Ctrl-C has to act.

@@ -24,7 +24,7 @@ class Counter : public Connection {
   explicit Counter(Cursors& cursors)
       : next_(ParseInt(cursors.emplace("p", "0").first->second, "a cursor")) {}
 
-  Flow Poll(int64_t most, std::chrono::milliseconds wait, Records& out) override {
+  Flow Poll(int64_t most, std::chrono::milliseconds wait, bool, Records& out) override {
     if (next_ == server.available) std::this_thread::sleep_for(wait);
     for (; most && next_ < server.available; --most) {
       out.values.Add(std::to_string(next_));
