@@ -90,6 +90,7 @@ def test_mistakes(people):
 def fake(lengths, refusal=None, page=7):
     """Stream s holds 1000 * s, 1000 * s + 1 and so on. One read fails midway."""
     schema, sessions, failed = pa.schema([("n", pa.int64())]), [], set()
+    sent = collections.Counter()
 
     def create(request, context):
         if refusal:
@@ -101,12 +102,15 @@ def fake(lengths, refusal=None, page=7):
 
     def read(request, context):
         stream = int(request.read_stream.rpartition("/")[2])
+        if request.offset > sent[request.read_stream]:
+            context.abort(grpc.StatusCode.FAILED_PRECONDITION, "that offset was not reached yet")
         for first in range(request.offset, lengths[stream], page):
             if first >= 14 and not failed:
                 failed.add(stream)
                 context.abort(grpc.StatusCode.UNAVAILABLE, "try again")
             rows = [1000 * stream + n for n in range(first, min(first + page, lengths[stream]))]
             data = pa.record_batch([rows], schema=schema).serialize().to_pybytes()
+            sent[request.read_stream] = max(sent[request.read_stream], first + len(rows))
             yield types.ReadRowsResponse(arrow_record_batch={"serialized_record_batch": data})
 
     methods = {"CreateReadSession": (types.CreateReadSessionRequest, create)}
@@ -145,6 +149,7 @@ def test_offsets_and_streams_as_tensors():
     with fake([3, 2]) as address:
         made = session("d", ["n"], address=address)
         assert column(made.read_rows(made.get_streams()[0], 2), "n") == [2]
+        assert list(made.read_rows(made.get_streams()[0], 9)) == []
         streams = tf.data.Dataset.from_tensor_slices(made.get_streams())
         assert column(streams.flat_map(lambda name: made.read_rows(name, 1)), "n") == [1, 2, 1001]
 

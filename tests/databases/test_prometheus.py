@@ -1,6 +1,8 @@
 """A real Prometheus, filled by remote write; and scripted exporters."""
 
+import json
 import math
+import time
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from tests.databases import remote_write
 from tests.databases.helpers import PASSWORD, CuttingProxy, graph_of, numbers, unique
 from tests.support import stores
 from tests.support.elements import assert_same, rows_of
-from tests.support.http_server import HttpServer, hang_up, status
+from tests.support.http_server import HttpServer, hang_up, redirect, status
 
 from_prometheus = tfio.experimental.IODataset.from_prometheus
 from_scrape = tfio.experimental.IODataset.stream().from_prometheus_scrape
@@ -89,6 +91,19 @@ def test_by_default_it_ends_now(url):
     assert abs(int(at) / 1000 - float(tf.timestamp())) < 100
 
 
+def test_a_front_end_that_aligns_ranges_to_the_step(monkeypatch):
+    """Thanos does so. A range that ends now follows it, and one that the user gave does not."""
+    series = {"metric": {}, "values": [[START // 1000, "5"], [START // 1000 + 1, "6"]]}
+    answer = {"status": "success", "data": {"resultType": "matrix", "result": [series]}}
+    page = json.dumps(answer, separators=(",", ":")).encode()
+    monkeypatch.setattr(time, "time_ns", lambda: (START + 2500) * 10**6)
+    with HttpServer({"api/v1/query_range": page}) as server:
+        rows = rows_of(from_prometheus("m", 2, endpoint=server.root))
+        assert_same(rows, [(START + 1000 * n, {"": {"": {"": 5.0 + n}}}) for n in range(2)])
+        with pytest.raises(ValueError, match="multiples of the step"):
+            from_prometheus("m", 2, START + 2500, server.root)
+
+
 def test_tensor_arguments(url, many):
     spec = {"j": {"i:1": {many: tf.TensorSpec([], tf.float32)}}}
     ends = tf.data.Dataset.from_tensor_slices([START + 5000, START + 9000])
@@ -131,6 +146,17 @@ def test_scrape(page):
         assert [float(row.value) for row in rows] == [1000] * 3
         assert int(rows[2].timestamp - rows[0].timestamp) >= 50
         assert next(iter(from_scrape('m{a="z"}', server.url("metrics")))).value == math.inf
+
+
+def test_scrape_follows_a_redirect_only_within_its_server():
+    with HttpServer({"metrics/": b"m 2\n"}) as server, HttpServer({"metrics": b"m 3\n"}) as other:
+        server.script("metrics", *[redirect("/metrics/")] * 5)
+        server.script("moved", redirect(other.url("metrics")))
+        (row,) = from_scrape("m", server.url("metrics"), max_records=1)
+        assert float(row.value) == 2
+        with pytest.raises((OSError, tf.errors.OpError), match="302"):
+            next(iter(from_scrape("m", server.url("moved"))))
+        assert other.requests == []
 
 
 def test_scrape_gives_nan_while_a_series_is_gone():

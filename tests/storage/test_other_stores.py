@@ -11,6 +11,7 @@ import pytest
 
 from tensorflow_io import storage
 from tensorflow_io.python.storage import expand, read_range, schemes
+from tensorflow_io.python.storage.stores import volumes
 from tests.storage import backends
 from tests.support import stores
 from tests.support.http_server import cut_after, hang_up, redirect, status
@@ -62,6 +63,25 @@ def test_a_databricks_profile_and_a_wrong_token(monkeypatch, tmp_path):
     monkeypatch.delenv("DATABRICKS_TOKEN")
     monkeypatch.delenv("DATABRICKS_HOST")
     assert storage.open(volume.url.replace("//", "/") + "/f").read() == "x"
+
+
+def test_a_volume_names_its_workspace(web, monkeypatch):
+    monkeypatch.setenv("DATABRICKS_HOST", web.root)
+    monkeypatch.setenv("DATABRICKS_TOKEN", "dummy-secret")
+    monkeypatch.setenv("DATABRICKS_WORKSPACE_ID", "77")
+    web.files["api/2.0/fs/files/Volumes/a/b/c/f"] = b"x"
+    assert read_range("dbfs:/Volumes/a/b/c/f", 0, 1) == b"x"
+    assert {request.headers["X-Databricks-Workspace-Id"] for request in web.requests} == {"77"}
+
+
+def test_a_file_too_large_for_a_volume_leaves_the_old_one(monkeypatch, tmp_path):
+    volume = backends.volume(monkeypatch, tmp_path)
+    volume.put("f", b"old")
+    monkeypatch.setattr(volumes, "_MAX_UPLOAD_BYTES", 3)
+    (tmp_path / "new").write_text("four")
+    with pytest.raises(OSError, match=r"/f: 4 bytes .* Write smaller files"):
+        storage.copy(tmp_path / "new", f"{volume.url}/f", overwrite=True)
+    assert volume.get("f") == b"old"
 
 
 @pytest.fixture

@@ -60,6 +60,15 @@ def test_five_minutes_for_a_server_that_has_answered(clock, ask, patience):
     assert 300 <= clock.now - start < 306
 
 
+def test_only_an_outage_of_some_seconds_is_worth_a_warning(clock):
+    as_store(clock, 0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        as_store(clock, 2)
+    with pytest.warns(UserWarning, match="answered before"):
+        as_store(clock, clock.now + 7.5)
+
+
 def test_limits_that_the_user_gives_still_hold(clock, monkeypatch):
     as_store(clock, 0)
     with pytest.raises(ConnectionError):
