@@ -1,8 +1,11 @@
 """python -m tools.servers."""
 
+import os
 import re
 import signal
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -34,3 +37,18 @@ def test_servers_start_together_and_end_with_their_program(ending, tmp_path):
         finally:
             program.send_signal(ending)
     eventually(lambda: list(map(listens, ports)), [False, False])
+
+
+def test_ctrl_c_ends_an_installation_and_records_no_failure(tmp_path):
+    (calls := tmp_path / "calls").touch()
+    (tmp_path / "micromamba").write_text(f"#!/bin/sh\necho called >>{calls}\nexec sleep 20\n")
+    (tmp_path / "micromamba").chmod(0o755)
+    command = [sys.executable, "-m", "tools.servers", "install", "minio", "mongodb"]
+    environment = processes.child_environment(
+        PATH=f"{tmp_path}{os.pathsep}{os.defpath}", TFIO_SERVERS_DIR=str(tmp_path / "servers")
+    )
+    with subprocess.Popen(command, env=environment, start_new_session=True) as program:
+        eventually(calls.read_text, "called\n")
+        os.killpg(program.pid, signal.SIGINT)
+    assert calls.read_text() == "called\n"
+    assert list((tmp_path / "servers/failures").iterdir()) == []

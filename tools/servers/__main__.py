@@ -13,6 +13,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tools.servers import install, launch
@@ -50,6 +51,9 @@ def _install(names: list[str], optional: bool) -> None:
         print(f"Installed {name} in {install.home(name)}", flush=True)
         return None
 
+    # Ctrl-C ends this process at once, with the installers that it started. Its threads would
+    # otherwise go on to the next recipes, and record the interrupted ones as failed downloads.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     absent = [name for name in dict.fromkeys(names) if not install.is_installed(name)]
     with ThreadPoolExecutor(len(install.RECIPES)) as pool:
         failures = list(filter(None, pool.map(failure_of, absent)))
@@ -75,7 +79,9 @@ def _serve(names: list[str]) -> None:
             for variable, value in server.environment.items():
                 print(f"export {variable}={shlex.quote(value)}")
         print("# Ready. Ctrl-C stops the servers and removes their data.", flush=True)
-        signal.pause()
+        # `signal.pause` would sleep for ever after a signal that came just before it.
+        while True:
+            time.sleep(0.2)
 
 
 if __name__ == "__main__":
