@@ -30,7 +30,7 @@ def make_up_clips(folder: Path) -> None:
         for number in range(80):
             rate, extension = (
                 int(random.choice([8000, 16000, 44100])),
-                random.choice(list(encoders)),
+                str(random.choice(list(encoders))),
             )
             t = np.arange(int(rate * random.uniform(0.7, 1.1))) / rate
             whistle = np.sin(2 * np.pi * random.uniform(700, 1400) * (t + slope * t**2 / 2))

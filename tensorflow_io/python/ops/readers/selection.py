@@ -22,8 +22,8 @@ class Selection:
 
     def __init__(self, chosen: np.ndarray) -> None:
         packed = np.packbits(chosen, bitorder="little")
-        self._bytes = np.pad(packed, (0, -len(packed) % (_LINE_ROWS // 8)))
-        self._bytes = self._bytes.reshape(-1, _LINE_ROWS // 8)
+        padded = np.pad(packed, (0, -len(packed) % (_LINE_ROWS // 8)))
+        self._bytes = padded.reshape(-1, _LINE_ROWS // 8)
         ends = _ONES[self._bytes].sum(1, dtype=np.int64).cumsum()
         self._before = np.concatenate([[0], ends]).astype(np.int64)
         self.count, self.table_rows = int(self._before[-1]), len(chosen)

@@ -21,7 +21,7 @@ def of_picture(pixels: np.ndarray) -> Any:
     pillow = require("PIL.Image", "image")
     if pixels.dtype != np.uint8:
         values = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
-        low, high = min(0, values.min()), max(1, values.max())
+        low, high = min(0, float(values.min())), max(1, float(values.max()))
         pixels = np.rint((values - low) / (high - low) * 255).astype(np.uint8)
     image = pillow.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels).convert("RGB")
     scale = SIDE / max(image.size)
