@@ -6,7 +6,7 @@ import pytest
 
 from tools.servers import install
 
-pytest_plugins = ["tests.support.scheduling"]
+pytest_plugins = ["tests.support.scheduling", "tests.support.sweeps"]
 
 # Set before any client library is imported: several probe cloud metadata addresses by default.
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true")

@@ -2,6 +2,7 @@
 # Sourced by the other scripts.
 #   make_environment FOLDER PACKAGE...   makes or updates a virtual environment
 #   conda_tools NAME PACKAGE...          installs programs from conda-forge into .cache/NAME, once
+#   install_servers                      fetches the servers, programs and data that the tests need
 #   isolated COMMAND...                  runs a command where only loopback can be reached
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -23,7 +24,7 @@ make_environment() {
   shift
   local python=${TFIO_PYTHON:-$(command -v python3)}
   [ -x "$folder/bin/python" ] || uv venv --quiet --python "$python" "$folder"
-  local install=(pip install --quiet --compile-bytecode --python "$folder/bin/python" "$@")
+  local install=(pip install --quiet --python "$folder/bin/python" "$@")
   # Even a complete environment makes uv ask the index, so without a network its cache has to do.
   uv "${install[@]}" || uv --offline "${install[@]}"
 }
@@ -39,6 +40,13 @@ conda_tools() {
   rm -rf "$folder"
   micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@"
   echo "$*" >"$folder/.installed"
+}
+
+install_servers() {
+  # Outside CI, the tests do without a server or a program that cannot be had.
+  local optional=(--optional)
+  [ -z "${CI:-}" ] || optional=()
+  PATH=$root/.cache/uv/bin:$PATH "${TFIO_PYTHON:-python3}" -m tools.servers install "${optional[@]}"
 }
 
 isolated() {

@@ -6,10 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 
 make_environment .venv --editable ".[tensorflow-cpu,all,test,lint]"
-# Outside CI, the tests do without a server or a program that cannot be had.
-optional=(--optional)
-[ -z "${CI:-}" ] || optional=()
-PATH=$root/.cache/uv/bin:$PATH .venv/bin/python -m tools.servers install "${optional[@]}"
+install_servers
 [ "${1:-}" != --install ] || exit 0
 
 .venv/bin/python tools/build_native.py

@@ -3,6 +3,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "43 2 * * 0"
 permissions:
   contents: read
 concurrency:
@@ -12,7 +14,10 @@ concurrency:
 jobs:
   linux:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
+    env:
+      # Once a week, the sweeps run all their cases.
+      PYTEST_ADDOPTS: ${{ github.event_name == 'schedule' && '--every=1' || '' }}
     container:
       image: python:3.11-bookworm
       # The tests run in a network namespace of their own.

@@ -72,6 +72,7 @@ def arrow_dataset(kind, table, folder, *arguments, **options):
     return owner.from_record_batches(table.to_batches(), *arguments, **options)
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("kind", ["file", "memory", "stream"])
 @pytest.mark.parametrize("options", [{}, {"batch_size": 2}, {"batch_mode": "auto"}], ids=str)
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ def refused(path, match=""):
             read()
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("kind", [*NATIVE, "m4a", "webm", "aiff"])
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.98])
 def test_cut_short(tmp_path, good, kind, share):

@@ -78,7 +78,7 @@ def serve():
 
 
 def read_everything_until(ending, *folders):
-    """Leaves an iterator of every source in mid-read, each decoding blocks without pause."""
+    """Leaves an iterator of each source in mid-read, each decoding blocks without pause."""
     library.native.tfio_set_memory_budget(ctypes.c_size_t(0))
     datasets = [
         member_named(folder.name).open(folder).repeat().prefetch(2000)

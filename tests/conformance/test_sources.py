@@ -158,6 +158,7 @@ def test_shuffles_globally_and_locates_rows(member, folder, dataset, expected):
     assert moved != sorted(moved)
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("pipeline", PIPELINES)
 def test_resumes_in_a_new_process(member, folder, dataset, expected, pipeline, elsewhere, tmp_path):
     iterator = iter(PIPELINES[pipeline](dataset, len(expected)))
@@ -175,6 +176,7 @@ def test_resumes_in_a_new_process(member, folder, dataset, expected, pipeline, e
         assert_same(rest, elements[done:], member.tolerance, f"after {done} elements")
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("policy", ["OFF", "DYNAMIC"])
 def test_runs_in_a_service_worker(member, dataset, expected, dispatcher, policy):
     distribute = service.distribute(service.ShardingPolicy[policy], dispatcher)
@@ -188,12 +190,14 @@ def test_memory_and_open_files_are_flat_over_20_epochs(member, folder, elsewhere
     assert files <= 4
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize(
     ("ending", "status"), [("return", 0), ("exception", 1), ("interrupt", -signal.SIGINT)]
 )
-def test_process_ends_cleanly_in_mid_read(written, ending, status):
+@pytest.mark.parametrize("third", range(3))
+def test_process_ends_cleanly_in_mid_read(written, third, ending, status):
     folders = []
-    for member in all_members():
+    for member in all_members()[third::3]:
         # The member's own tests report the skip, and the other members are still worth a run.
         with contextlib.suppress(pytest.skip.Exception):
             folders.append(written(member))

@@ -53,6 +53,7 @@ def test_values_and_states_are_those_of_the_pipeline(folder, first, step, size, 
     assert len(dataset) == len(batches)
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("drop_remainder", [False, True])
 @pytest.mark.parametrize("size", [1, 3, 7, 240, 2000])
 @pytest.mark.parametrize("lowest", [0, 401, ROWS])

@@ -77,6 +77,7 @@ def by_row(dataset):
     return np.array([found[n] for n in sorted(found)], np.float64)
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.filterwarnings("error:In map")
 @pytest.mark.parametrize("name", DRAWS)
 def test_a_draw_depends_on_seed_epoch_and_row_alone(name):

@@ -22,6 +22,7 @@ PIPELINES = {
 }
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("name", PIPELINES)
 def test_the_shards_are_those_of_whole_rounds(name):
     build = PIPELINES[name]
@@ -48,6 +49,7 @@ def test_one_workers_state_serves_any_number_of_them(name):
         assert found == rows[16 + worker :: 3][: (len(rows) - 16) // 3]
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("counted", [True, False])
 @pytest.mark.parametrize("filtered", [True, False])
 def test_parts_are_levelled_too(clicks, counted, filtered):

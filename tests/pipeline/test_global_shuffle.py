@@ -133,6 +133,7 @@ def test_skipping_a_billion_rows_reads_none_of_them():
     assert len(sources.decoded) < 500
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("seed", range(12))
 def test_later_steps_act_as_on_a_list(seed, small_budget):
     choose = random.Random(seed)

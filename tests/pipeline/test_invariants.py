@@ -54,6 +54,7 @@ def test_values_and_order_are_those_of_lists_and_of_stock_tf_data(case):
     assert int(ours.cardinality()) in (len(found[0]), tf.data.UNKNOWN_CARDINALITY)
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("case", SEEDS, indirect=True)
 def test_it_resumes_at_every_step_as_explain_says(case, capsys):
     pipeline, one, other, _ = case
@@ -89,6 +90,7 @@ def test_it_resumes_at_every_step_as_explain_says(case, capsys):
     assert owns_state or max(map(len, states)) < 2000
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("case", SEEDS[:12], indirect=True)
 def test_the_shards_together_give_each_element_once(case):
     pipeline, one, *_ = case

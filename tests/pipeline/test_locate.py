@@ -43,6 +43,7 @@ PIPELINES = {
 }
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("name", PIPELINES)
 def test_it_follows_the_steps_through_the_epochs(folder, name):
     dataset = PIPELINES[name](tfio.read(folder))

@@ -42,6 +42,7 @@ def test_proportions_hold_in_every_stretch(form):
         assert own == listed(source(n, 70).global_shuffle(n).repeat(), len(own))
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("stop", ["first", "all"])
 @pytest.mark.parametrize("seed", range(3))
 def test_every_lowering_gives_one_order(stop, seed, monkeypatch):
@@ -90,6 +91,7 @@ def test_it_takes_stock_datasets_and_weights_of_nought():
     assert sorted(listed(mixed)) == [*range(10), *range(1000, 1010)]
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("stop", ["first", "all"])
 def test_it_resumes_and_each_epoch_has_new_shuffles(form, stop):

@@ -98,10 +98,11 @@ def check(steps, parts=(20, 0, 21), block=6, keep=2, counted=True, row_bytes=64)
     assert_same(got, want, 1e-5, f"{steps}: epochs")
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TFIO_TEST_CHAINS", 120))))
 def test_random_chain(seed, monkeypatch):
     choose = random.Random(seed)
-    if seed % 10 == 9:
+    if seed % 10 == 8:
         monkeypatch.setenv("TFIO_OPTIMIZE", "0")
     # The second size makes the source too large to hold, and the third its rows too large to chunk.
     row_bytes = choose.choice([64, 64, 20_000, 1 << 25])

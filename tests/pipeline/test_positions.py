@@ -38,6 +38,7 @@ def test_shares_that_one_process_reads_in_turn_stay_apart():
 STEPS = [("take", 41), ("take", 5), ("skip", 3), ("batch", 4, True), ("batch", 3), ("prefetch", 1)]
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("seed", range(16))
 def test_a_position_gives_the_rest_of_its_iteration(seed):
     choose = random.Random(seed)

@@ -31,6 +31,7 @@ STEPS = {
 }
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("counted", [True, False])
 @pytest.mark.parametrize("name", STEPS)
 def test_a_state_is_small_and_resumes_without_reading_what_came_before(name, counted):

@@ -32,6 +32,7 @@ def table(tmp_path):
     return tfio.read(str(tmp_path / "columns.npz")), rows
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("seed", range(PROGRAMS))
 def test_random_expressions(seed, table, capsys):
     random, forms = np.random.default_rng(seed), expressions.FORMS

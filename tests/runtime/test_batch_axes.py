@@ -44,6 +44,7 @@ def assert_like_its_members(function, batch, axes, one=None, tolerance=1e-4):
         np.testing.assert_allclose(got, want + 0.0, 1e-4, tolerance, err_msg=form)
 
 
+@pytest.mark.sweep(every=4)
 @pytest.mark.parametrize("shape", [(4, 5), (1, 4, 5), (2, 4, 5), (2, 1, 3, 3)], ids=str)
 @pytest.mark.parametrize("name", COLORS)
 def test_colours_are_those_of_each_pixel(name, shape):
@@ -99,6 +100,7 @@ FILTERS = {
 }
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("shape", [(1, 9, 11, 1), (3, 9, 11, 3), (2, 9, 11, 17)], ids=str)
 @pytest.mark.parametrize("name", FILTERS)
 def test_filters_treat_images_and_channels_separately(name, shape):
@@ -139,6 +141,7 @@ TRANSFORMS = {
 BATCHES = pytest.mark.parametrize("leading", [(), (1,), (3,), (2, 3), (2, 1, 2)], ids=str)
 
 
+@pytest.mark.sweep(every=4)
 @BATCHES
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_audio_transforms(name, leading):

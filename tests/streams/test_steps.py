@@ -43,6 +43,7 @@ STEPS = {
 }
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("name", STEPS)
 def test_a_state_loses_and_repeats_no_record(cluster, name, tmp_path):
     topic = filled(cluster, COUNT, 1 if name == "zip" else 3)

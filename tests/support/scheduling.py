@@ -19,12 +19,14 @@ class Group(typing.NamedTuple):
 
 
 SHARING = (
-    # These mostly wait, so they can run beside two busy workers.
+    # These mostly wait, so they can run beside two busy workers. The same name puts both groups
+    # on one worker. They are two because even an idle Kafka takes an eighth of a core.
     Group(
         "streams",
-        ("streams/", "training/test_kills.py"),
-        ("kafka", "kinesalite", "pubsub", "pulsar"),
+        tuple(f"streams/test_{name}" for name in ("kinesis", "pubsub", "pulsar", "services")),
+        ("kinesalite", "pubsub", "pulsar"),
     ),
+    Group("streams", ("streams/", "training/test_kills.py"), ("kafka", "kinesalite", "pubsub")),
     Group(
         "databases",
         ("conformance/", "databases/", "manual/test_docstrings.py"),
@@ -65,7 +67,7 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(group_of(item).name))
 
 
-def _runs_everything(config):
+def runs_everything(config):
     return config.args_source != pytest.Config.ArgsSource.ARGS and not config.option.keyword
 
 
@@ -74,7 +76,7 @@ _begun = set()
 
 def pytest_runtest_setup(item):
     """A run of only some tests may need few of a group's servers, so they start at first use."""
-    if _runs_everything(item.config) and (group := group_of(item)) not in _begun:
+    if runs_everything(item.config) and (group := group_of(item)) not in _begun:
         _begun.add(group)
         stores.start_together(group.servers)
 

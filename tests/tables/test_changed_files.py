@@ -79,6 +79,7 @@ def aged_copy(source, folder):
     return path
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("change", CHANGES)
 def test_every_format_and_every_change(tmp_path, monkeypatch, versions, change):
     # Otherwise text that was parsed on opening is not read again.

@@ -84,6 +84,7 @@ def damaged(kind, data):
     }[kind]
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("kind", ["missing", "empty", "random", "truncated"])
 @pytest.mark.parametrize("suffix", EVERY)
 def test_bad_file_is_named_or_skipped(tmp_path, suffix, kind):

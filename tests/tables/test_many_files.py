@@ -102,6 +102,7 @@ def random_csv(chance, kinds, delimiter, header, oddness):
     return "\n".join(lines) + chance.choice(["\n", "\n", ""])
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("seed", range(40))
 def test_tiny_csv_files_read_together_as_they_do_alone(seed, folder, monkeypatch):
     chance = random.Random(seed)

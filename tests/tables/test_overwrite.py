@@ -68,6 +68,7 @@ class FailingDisk:
 
 
 # The same names, more names, fewer names, and another ending.
+@pytest.mark.sweep(every=4)
 @pytest.mark.parametrize("layout", [(3, "csv"), (2, "csv"), (6, "csv"), (3, "tsv")], ids=str)
 @pytest.mark.parametrize("after", [False, True])
 @pytest.mark.parametrize(
@@ -144,6 +145,7 @@ def test_a_fault_in_a_move_between_disks_keeps_the_source(tmp_path, monkeypatch)
     assert sorted(path.read_text() for path in tmp_path.iterdir()) == ["new", "old"]
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("rows_per_shard", [3, 2])
 @pytest.mark.parametrize("fault", ["reset", "lost"])
 def test_an_outage_at_every_request(s3, s3_proxy, monkeypatch, rows_per_shard, fault):  # noqa: F811

@@ -86,6 +86,7 @@ def ids(dataset):
     return np.concatenate([batch["id"] for batch in dataset.batch(256)]).tolist()
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("short_rows", [0, 2 * GROUP], ids=["even", "short rows first"])
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_global_shuffle_decodes_under_three_epochs(tmp_path, decoded, name, short_rows):

@@ -31,6 +31,7 @@ FAR += [datetime.datetime(1, 1, 1, 0, 0, 0, 1)]
 FAR_MICROSECONDS = [x or 0 for x in pa.array(FAR, pa.timestamp("us")).cast("int64").to_pylist()]
 
 
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
 def test_times_in_text(tmp_path, suffix, spelling):

@@ -15,6 +15,7 @@ from tests.support import training
 FIRST = {"filter": "fold == 0", "label": "y", "columns": ["x", "y", "z"]}
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize(
     "change",
     [

@@ -179,6 +179,7 @@ STEPS = {
 }
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("filter", [None, "n != 23"])
 @pytest.mark.parametrize("name", STEPS)
 def test_locate_names_the_file_and_row(name, filter, data):

@@ -89,6 +89,7 @@ def run_workers(count, last_step, folder, kind):
             child.kill()
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("kind", ["share", "whole"])
 def test_two_workers_are_killed_and_three_train_each_row_once(tmp_path, kind):
     for _, errors, status in run_workers(2, 34, tmp_path, kind):
