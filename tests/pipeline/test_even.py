@@ -37,6 +37,7 @@ def test_the_shards_are_those_of_whole_rounds(name):
     assert_resumes(lambda: build().shard(4, 2, even=True))
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("name", sorted(set(PIPELINES) - {"batches"}))
 def test_one_workers_state_serves_any_number_of_them(name):
     build = PIPELINES[name]

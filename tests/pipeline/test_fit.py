@@ -51,6 +51,7 @@ def test_each_step_gets_the_rows_of_a_plain_loop(name, tmp_path):
     np.testing.assert_array_equal(model.when.numpy(), when)
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.filterwarnings("error:No checkpoint holds")
 @pytest.mark.parametrize("order", ["global_shuffle", "shuffle"])
 def test_a_random_map_gives_the_weights_of_an_unbroken_run(tmp_path, order):

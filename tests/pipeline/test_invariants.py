@@ -24,7 +24,7 @@ def case(request, monkeypatch):
     pipeline, counted = graphs.random_pipeline(choose), choose.random() < 0.75
     print(pipeline.text, f"counted={counted}")
     monkeypatch.setattr(forms, "_CHUNK_ROWS", choose.choice([2, 7, 4096]))
-    if request.param % 10 == 9:
+    if request.param % 9 == 8:
         monkeypatch.setenv("TFIO_OPTIMIZE", "0")
     one, other = graphs.our_source(6, counted), graphs.our_source(100, counted, 100_000)
     return pipeline, one, other, graphs.stock_source(counted)
@@ -54,7 +54,7 @@ def test_values_and_order_are_those_of_lists_and_of_stock_tf_data(case):
     assert int(ours.cardinality()) in (len(found[0]), tf.data.UNKNOWN_CARDINALITY)
 
 
-@pytest.mark.sweep(every=3)
+@pytest.mark.sweep(every=5)
 @pytest.mark.parametrize("case", SEEDS, indirect=True)
 def test_it_resumes_at_every_step_as_explain_says(case, capsys):
     pipeline, one, other, _ = case

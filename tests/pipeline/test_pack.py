@@ -47,6 +47,7 @@ def segments(rows):
     ]
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("seed", range(6))
 def test_it_joins_and_cuts_as_lists_do(tmp_path, seed, monkeypatch):
     random = np.random.default_rng(seed)

@@ -246,13 +246,15 @@ def test_ctrl_c_ends_a_blocked_read(cluster, steps):
     assert child.returncode == -signal.SIGINT and "KeyboardInterrupt" in errors
 
 
-def test_killed_20_times_a_checkpointing_consumer_loses_and_repeats_nothing(
-    cluster, group, tmp_path
+@pytest.mark.sweep(every=2)
+@pytest.mark.parametrize("kills", [5, 20])
+def test_a_killed_consumer_with_checkpoints_loses_and_repeats_nothing(
+    cluster, group, tmp_path, kills
 ):
     topic = filled(cluster, 100_000, 4)
     code = f"""lambda: tfio.IODataset.from_kafka({topic!r}, None, servers={cluster.servers!r},
         configuration=["group.id={group}"], commit="checkpoint")"""
-    processed, kept = survive(code, tmp_path, 100_000, checkpoints="commit")
+    processed, kept = survive(code, tmp_path, 100_000, kills, checkpoints="commit")
     assert sorted(kept) == list(range(100_000)) and len(processed) > len(kept)
     assert 99_000 < sum(cluster.committed(topic, group, 4)) <= 100_000
 

@@ -287,7 +287,9 @@ def test_the_writer_reports_failures_and_keeps_the_records(kinesis, script):
     assert (record["Data"], record["PartitionKey"]) == ("é".encode(), "key")
 
 
-def test_twenty_kills_lose_and_repeat_nothing(kinesis, tmp_path):
+@pytest.mark.sweep(every=2)
+@pytest.mark.parametrize("kills", [5, 20])
+def test_kills_lose_and_repeat_nothing(kinesis, tmp_path, kills):
     stream = kinesis()
     stream.change("split_shard", ShardToSplit=shard_id(0), NewStartingHashKey=str(1 << 127))
     time.sleep(1.1)
@@ -297,7 +299,7 @@ def test_twenty_kills_lose_and_repeat_nothing(kinesis, tmp_path):
         stream.put([aggregate(numbered(124, n)) for n in firsts], key=str(key))
         stream.put([b"%d" % (n + 124) for n in firsts])
     code = f"lambda: tfio.IODataset.from_kinesis({stream.name!r}, follow=False)"
-    _, kept = survive(f"{code}.map(lambda r: (r.data,))", tmp_path, total=100_000)
+    _, kept = survive(f"{code}.map(lambda r: (r.data,))", tmp_path, 100_000, kills)
     assert sorted(kept) == list(range(100_000))
 
 

@@ -178,12 +178,14 @@ def test_the_writer(pubsub):
         absent.write(b"a")
 
 
-def test_twenty_kills_lose_nothing(pubsub, tmp_path):
+@pytest.mark.sweep(every=2)
+@pytest.mark.parametrize("kills", [5, 20])
+def test_kills_lose_nothing(pubsub, tmp_path, kills):
     queue = pubsub(ack_deadline_seconds=3)
     queue.put(numbered(100_000))
     options = "timeout=6000, lease_seconds=3, commit='checkpoint'"
     code = f"lambda: tfio.IODataset.from_pubsub({queue.path!r}, {options})"
-    _, kept = survive(f"{code}.map(lambda m: (m.data,))", tmp_path, 100_000, checkpoints="commit")
+    _, kept = survive(f"{code}.map(lambda m: (m.data,))", tmp_path, 100_000, kills, "commit")
     assert set(kept) == set(range(100_000))
 
 

@@ -182,11 +182,12 @@ def _maven(folder: pathlib.Path, *artifacts: str) -> None:
     with _MAVEN_TURN:
         java, mvn = _java_and_maven()
         (folder / "java").symlink_to(java)
+        options = " ".join([*maven.QUICK_START, os.environ.get("MAVEN_OPTS", "")])
         subprocess.run(
             [mvn, "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=lib"],
             check=True,
             cwd=folder,
-            env={**os.environ, "JAVA_HOME": str(java.parents[1])},
+            env={**os.environ, "JAVA_HOME": str(java.parents[1]), "MAVEN_OPTS": options},
         )
 
 

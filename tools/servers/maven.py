@@ -12,7 +12,7 @@ import subprocess
 from collections.abc import Iterable
 
 JAVA_RELEASE = 17
-#: A test server lives for minutes, so it gains nothing from Java's slower compiler or its checks.
+#: Maven and the servers run only for minutes, so Java's slower compiler and checks do not pay.
 QUICK_START = (
     "-XX:TieredStopAtLevel=1",
     "-XX:+UseSerialGC",
