@@ -124,8 +124,8 @@ class Page:
             page = page.pages[level - 1] if level else page
             self._colors = page.colormap if page.photometric == _PALETTE else None
             self._white_is_zero = page.photometric == _WHITE_IS_ZERO
-            # The JPEG decoder turns YCbCr into RGB, unless each plane is a picture of its own.
-            is_converted = page.photometric == _YCBCR and page.shaped[0] == 1
+            # The JPEG decoder turns YCbCr into RGB only if those three are all that it gets.
+            is_converted = page.photometric == _YCBCR and page.shaped[-1] == 3
             #: What the samples of a JPEG page mean once they are decoded.
             self.color_model = {
                 "photometric": _RGB if is_converted else page.photometric,
