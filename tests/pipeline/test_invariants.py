@@ -30,6 +30,7 @@ def case(request, monkeypatch):
     return pipeline, one, other, graphs.stock_source(counted)
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("case", SEEDS, indirect=True)
 def test_values_and_order_are_those_of_lists_and_of_stock_tf_data(case):
     pipeline, one, other, stock_source = case

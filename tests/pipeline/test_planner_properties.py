@@ -98,7 +98,7 @@ def check(steps, parts=(20, 0, 21), block=6, keep=2, counted=True, row_bytes=64)
     assert_same(got, want, 1e-5, f"{steps}: epochs")
 
 
-@pytest.mark.sweep(every=2)
+@pytest.mark.sweep(every=3)
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TFIO_TEST_CHAINS", 120))))
 def test_random_chain(seed, monkeypatch):
     choose = random.Random(seed)

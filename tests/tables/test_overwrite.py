@@ -149,7 +149,6 @@ def test_a_fault_in_a_move_between_disks_keeps_the_source(tmp_path, monkeypatch)
 @pytest.mark.parametrize("rows_per_shard", [3, 2])
 @pytest.mark.parametrize("fault", ["reset", "lost"])
 def test_an_outage_at_every_request(s3, s3_proxy, monkeypatch, rows_per_shard, fault):  # noqa: F811
-    monkeypatch.setenv("TFIO_MAX_RETRIES", "0")
     outcomes = []
     for step in itertools.count():
         parent, changes = f"{s3.url}/{step}", []
@@ -164,9 +163,12 @@ def test_an_outage_at_every_request(s3, s3_proxy, monkeypatch, rows_per_shard, f
         write(f"{parent}/out", OLD, 3, "csv")
         s3_proxy.choose = choose
         try:
-            write(f"{parent}/out", NEW, rows_per_shard, "csv")
+            # Only this write goes without retries, so that a slow answer fails no other request.
+            with monkeypatch.context() as patch:
+                patch.setenv("TFIO_MAX_RETRIES", "0")
+                write(f"{parent}/out", NEW, rows_per_shard, "csv")
             allowed = [NEW]
-        except ConnectionError:
+        except (ConnectionError, TimeoutError):
             allowed = [OLD, NEW]
         s3_proxy.choose = lambda *_: None
         outcomes.append(seen_by_all_readers(parent))
