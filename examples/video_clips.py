@@ -31,7 +31,8 @@ def make_up_videos(folder: Path) -> None:
             picture[top : top + 24, :24] = random.integers(120, 256, 3)
             start = random.integers(128)
             with av.open(str(folder / name / f"{number}.mp4"), "w") as video:
-                stream: Any = video.add_stream("libx264", 25, height=96, width=128)
+                height, width = picture.shape[:2]
+                stream: Any = video.add_stream("libx264", 25, height=height, width=width)
                 for frame in range(64):
                     moved = np.roll(picture, start + speed * frame, axis=1)
                     video.mux(stream.encode(av.VideoFrame.from_ndarray(moved, "rgb24")))
